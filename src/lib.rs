@@ -1,1 +1,6 @@
+//! A deterministic discrete-event simulator and policy lab for backpressure.
 
+pub mod kernel;
+pub mod metrics;
+pub mod model;
+pub mod sim;

@@ -1,1 +1,3 @@
-fn main(){}
+//! The `surgelab` program.
+
+fn main() {}
