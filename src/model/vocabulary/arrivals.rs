@@ -90,37 +90,4 @@ vocabulary! {
         /// The rate.
         pub rate: Rate,
     }
-
-    /// An arrival log, and how to read it.
-    pub struct Trace {
-        /// A CSV or JSON Lines file, relative to the model.
-        pub file: String,
-    }
 }
-
-/// The rows of a [`Trace`], ready to replay. Each optional column is empty, or as long as `times`.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ArrivalLog {
-    /// When each task starts, in order.
-    pub times: Vec<crate::kernel::Nanos>,
-    /// Input and output tokens.
-    pub tokens: Vec<[u32; 2]>,
-    /// Each row's tenant.
-    pub tenants: Labels,
-    /// Each row's class.
-    pub classes: Labels,
-    /// The log starts over after this long, which is later than its last row.
-    pub period: Option<crate::kernel::Nanos>,
-}
-
-/// A column of names.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Labels {
-    /// Each name once.
-    pub names: Vec<String>,
-    /// Each row's index into `names`.
-    pub rows: Vec<u32>,
-}
-
-/// The log of each client that replays one, by the client's name.
-pub type ArrivalLogs = Named<std::sync::Arc<ArrivalLog>>;

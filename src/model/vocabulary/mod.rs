@@ -14,6 +14,7 @@ mod reason;
 mod service;
 mod step;
 mod system;
+mod trace;
 mod units;
 
 pub use arrivals::*;
@@ -27,6 +28,7 @@ pub use reason::*;
 pub use service::*;
 pub use step::*;
 pub use system::*;
+pub use trace::*;
 pub use units::*;
 
 /// Gives each item the traits that let a model file hold it, and refuses fields it does not know.

@@ -1,0 +1,98 @@
+//! Arrival logs: how to read one, and what reading gives.
+
+use super::*;
+
+vocabulary! {
+    /// An arrival log, and how to read and replay it.
+    pub struct Trace {
+        /// A CSV or JSON Lines file, relative to the model.
+        pub file: String,
+        /// Which column holds what. By default, each is found by its usual names.
+        #[serde(default)]
+        pub columns: Columns,
+        /// What 1 means in a time column of numbers, such as `"1ms"`. Needed only if the file does not show it.
+        pub unit: Option<Time>,
+        /// How to read a date such as 01/02/2024. Needed only if the file does not show it.
+        pub dates: Option<DateOrder>,
+        /// How to read a number such as 1,234. Needed only if the file does not show it.
+        pub decimal: Option<DecimalMark>,
+        /// The tick that the times were rounded to. Each row moves to a random moment within its tick.
+        pub spread: Option<Time>,
+        /// Leaves out the rows before this time, counted from the earliest row. It becomes time 0.
+        #[serde(default)]
+        pub from: Time,
+        /// Leaves out the rows from this time on, counted from the earliest row.
+        pub to: Option<Time>,
+        /// Multiplies the number of rows and keeps their pattern in time, by dropping rows or adding some between them.
+        #[serde(default = "default::times::<1>")]
+        pub scale: Positive,
+        /// Replays the log this many times as fast.
+        #[serde(default = "default::times::<1>")]
+        pub speed: Positive,
+        /// Starts over at the end.
+        #[serde(default)]
+        pub looped: bool,
+    }
+
+    /// The names of a log's columns, or of JSON fields such as `"usage.prompt_tokens"`. `""` means that there is none.
+    #[derive(Default)]
+    pub struct Columns {
+        /// When the task starts.
+        pub time: Option<String>,
+        /// Its input tokens.
+        pub input_tokens: Option<String>,
+        /// Its output tokens.
+        pub output_tokens: Option<String>,
+        /// Whose task it is.
+        pub tenant: Option<String>,
+        /// What kind of task it is.
+        pub class: Option<String>,
+        /// How many tasks the row stands for.
+        pub count: Option<String>,
+    }
+
+    /// The order of the numbers in a date.
+    #[derive(Copy)]
+    pub enum DateOrder {
+        /// 01/02/2024 is in February.
+        DayFirst,
+        /// 01/02/2024 is in January.
+        MonthFirst,
+    }
+
+    /// What comes before a number's fraction.
+    #[derive(Copy)]
+    pub enum DecimalMark {
+        /// 1,234.5
+        Point,
+        /// 1.234,5
+        Comma,
+    }
+}
+
+/// The rows of a [`Trace`], ready to replay. Each optional column is empty, or as long as `times`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ArrivalLog {
+    /// When each task starts, in order.
+    pub times: Vec<crate::kernel::Nanos>,
+    /// Input and output tokens.
+    pub tokens: Vec<[u32; 2]>,
+    /// Each row's tenant.
+    pub tenants: Labels,
+    /// Each row's class.
+    pub classes: Labels,
+    /// The log starts over after this long, which is later than its last row.
+    pub period: Option<crate::kernel::Nanos>,
+}
+
+/// A column of names.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Labels {
+    /// Each name once.
+    pub names: Vec<String>,
+    /// Each row's index into `names`.
+    pub rows: Vec<u32>,
+}
+
+/// The log of each client that replays one, by the client's name.
+pub type ArrivalLogs = Named<std::sync::Arc<ArrivalLog>>;
