@@ -1,5 +1,6 @@
 //! A deterministic discrete-event simulator and policy lab for backpressure.
 
+pub mod files;
 pub mod kernel;
 pub mod metrics;
 pub mod model;

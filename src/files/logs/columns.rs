@@ -1,0 +1,179 @@
+//! Finds which column holds what.
+
+use super::{quoted, times::Unit};
+use crate::kernel::{Nanos, SECOND};
+use crate::model::Trace;
+
+// The usual names, as `key` spells them. Where a log has several, the earliest here wins.
+const TIME: &str = "arrivaltime arrivedat arrival arrived starttime start startedat starttimestamp requeststarttime \
+    requesttimestamp receivedat timestamp datetime timeiso8601 timelocal timegenerated eventtime createdat created \
+    ts time date submittime sentat requesttimeepoch epoch unixtime msec offset elapsed t";
+const INPUT: &str = "inputtokens prompttokens contexttokens requesttokens inputlength inputlen promptlength promptlen \
+    tokensin intokens numprefilltokens prefilltokens numinputtokens numprompttokens inputtokencount prompttokencount \
+    tokensprompt";
+const OUTPUT: &str = "outputtokens completiontokens generatedtokens responsetokens outputlength outputlen \
+    completionlength tokensout outtokens numdecodetokens decodetokens numoutputtokens numcompletiontokens \
+    outputtokencount completiontokencount candidatestokencount tokenscompletion";
+const TOTAL: &str = "totaltokens tokens";
+const TENANT: &str = "tenant tenantid tenantname customer customerid organization organisation org orgid \
+    organizationid account accountid team teamid";
+const CLASS: &str = "class taskclass requestclass trafficclass priorityclass tier servicetier";
+const COUNT: &str = "count requests requestcount numrequests arrivals";
+
+/// Endings of a time column's name, and the unit that each states.
+const ENDINGS: &[(&str, Option<Nanos>)] = &[
+    ("", None),
+    ("utc", None),
+    ("unix epoch", None),
+    ("s sec secs seconds", Some(SECOND)),
+    ("ms msec millis milliseconds unixms epochms", Some(1_000_000)),
+    ("us µs usec micros microseconds", Some(1_000)),
+    ("ns nano nanos nanoseconds unixnano", Some(1)),
+    ("min minutes", Some(60 * SECOND)),
+];
+
+/// Where a log keeps each thing, as positions in its header.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Layout {
+    /// The time.
+    pub time: usize,
+    /// The date, if it is apart from the time of day.
+    pub date: Option<usize>,
+    /// What numbers in the time column count.
+    pub unit: Unit,
+    /// Input and output tokens.
+    pub tokens: [Option<usize>; 2],
+    /// The tenant and the class.
+    pub labels: [Option<usize>; 2],
+    /// How many tasks a row stands for.
+    pub count: Option<usize>,
+}
+
+/// A name without its case, spaces and punctuation.
+fn key(name: &str) -> String {
+    name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The names of a log's columns.
+pub struct Header<'a> {
+    names: &'a [String],
+    /// Each name's key, and the key of its last part: `usage.prompt_tokens` is also `prompt_tokens`.
+    keys: Vec<[String; 2]>,
+}
+
+impl<'a> Header<'a> {
+    /// A header of these names.
+    pub fn new(names: &'a [String]) -> Self {
+        let keys = names.iter().map(|name| [key(name), key(name.rsplit('.').next().unwrap_or(name))]).collect();
+        Self { names, keys }
+    }
+
+    /// Whether there is a time column.
+    pub fn has_time(&self, trace: &Trace) -> bool {
+        trace.columns.time.as_ref().map_or_else(|| self.usual_time().is_some(), |name| self.named(name).is_some())
+    }
+
+    /// Finds the columns that the trace names, and the others by their usual names.
+    pub fn layout(&self, trace: &Trace) -> Result<Layout, String> {
+        let told = &trace.columns;
+        let time = match &told.time {
+            Some(name) => self.told(name)?,
+            None => self.usual_time(),
+        };
+        let time = time.ok_or_else(|| {
+            format!("found no time column among {}; name it with `columns: (time: \"…\")`", self.listed())
+        })?;
+        let find =
+            |told: &Option<String>, usual| told.as_ref().map_or_else(|| Ok(self.usual(usual)), |name| self.told(name));
+        let layout = Layout {
+            time,
+            date: self.usual("date day").filter(|_| ["time", "timeutc"].contains(&self.keys[time][1].as_str())),
+            unit: trace.unit.map_or_else(|| self.unit(time), |unit| Unit::Known(unit.0)),
+            tokens: self.tokens([find(&told.input_tokens, INPUT)?, find(&told.output_tokens, OUTPUT)?], trace)?,
+            labels: [find(&told.tenant, TENANT)?, find(&told.class, CLASS)?],
+            count: find(&told.count, COUNT)?,
+        };
+        let is_repeated = |&column: &usize| self.names.iter().filter(|name| **name == self.names[column]).count() > 1;
+        match layout.columns().find(is_repeated) {
+            Some(column) => Err(format!("two columns are named {}; rename one", quoted(&self.names[column]))),
+            None => Ok(layout),
+        }
+    }
+
+    /// A missing half counts as 0, unless a column that we do not know might hold it.
+    fn tokens(&self, found: [Option<usize>; 2], trace: &Trace) -> Result<[Option<usize>; 2], String> {
+        let told = [&trace.columns.input_tokens, &trace.columns.output_tokens];
+        if found == [None; 2] {
+            return Ok([self.usual(TOTAL).filter(|_| told[0].is_none()), None]);
+        }
+        let missing = (0..2).find(|&half| found[half].is_none() && told[half].is_none());
+        let unknown =
+            (0..self.names.len()).find(|&at| !found.contains(&Some(at)) && self.keys[at][1].contains("token"));
+        let (Some(half), Some(unknown)) = (missing, unknown) else { return Ok(found) };
+        let (field, name) = (["input_tokens", "output_tokens"][half], &self.names[unknown]);
+        Err(format!(
+            "if {} is what to use, add `columns: ({field}: {name:?})`; if not, `({field}: \"\")`",
+            quoted(name)
+        ))
+    }
+
+    fn unit(&self, time: usize) -> Unit {
+        let is = |wanted: &str| wanted.split(' ').all(|name| self.usual(name).is_some());
+        let ends = |ending: &str| {
+            let words = self.names[time].to_lowercase();
+            let stem = self.keys[time].iter().filter_map(|key| key.strip_suffix(ending));
+            words.split(|letter: char| !letter.is_alphanumeric()).rfind(|word| !word.is_empty()) == Some(ending)
+                || stem.into_iter().any(|stem| TIME.split(' ').any(|usual| usual == stem && stem != "t"))
+        };
+        let stated = ENDINGS.iter().find_map(|(endings, unit)| unit.filter(|_| endings.split(' ').any(ends)));
+        match stated {
+            // nginx's `$msec` counts seconds, whatever its name says.
+            _ if self.keys[time][1] == "msec" => Unit::Unknown,
+            Some(unit) => Unit::Known(unit),
+            // The files of BurstGPT, Vidur and Mooncake, whose documentation gives the unit.
+            None if is("timestamp model requesttokens responsetokens logtype") => Unit::Known(SECOND),
+            None if is("arrivedat numprefilltokens numdecodetokens") => Unit::Known(SECOND),
+            None if is("timestamp inputlength outputlength hashids") && !is("chatid") => Unit::WholeMilliseconds,
+            None => Unit::Unknown,
+        }
+    }
+
+    fn usual_time(&self) -> Option<usize> {
+        let endings = || ENDINGS.iter().flat_map(|(endings, _)| endings.split(' '));
+        let matches = |key: &str, usual| key.strip_prefix(usual).is_some_and(|rest| endings().any(|end| end == rest));
+        self.first_of(TIME, matches).or_else(|| self.usual("seconds milliseconds ms"))
+    }
+
+    fn usual(&self, names: &str) -> Option<usize> {
+        self.first_of(names, |key, usual| key == usual)
+    }
+
+    /// A whole name goes before the last part of a nested one.
+    fn first_of<'n>(&self, names: &'n str, matches: impl Fn(&str, &'n str) -> bool) -> Option<usize> {
+        (0..2).find_map(|part| {
+            names.split(' ').find_map(|name| self.keys.iter().position(|keys| matches(&keys[part], name)))
+        })
+    }
+
+    fn named(&self, name: &str) -> Option<usize> {
+        self.names.iter().position(|own| own == name).or_else(|| self.usual(&key(name)))
+    }
+
+    fn told(&self, name: &str) -> Result<Option<usize>, String> {
+        if name.is_empty() {
+            return Ok(None);
+        }
+        self.named(name).map(Some).ok_or_else(|| format!("there is no column {}, only {}", quoted(name), self.listed()))
+    }
+
+    fn listed(&self) -> String {
+        self.names.iter().take(40).map(|name| quoted(name)).collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl Layout {
+    /// Every column in use.
+    pub fn columns(&self) -> impl Iterator<Item = usize> + use<> {
+        [Some(self.time), self.date, self.count].into_iter().chain(self.tokens).chain(self.labels).flatten()
+    }
+}

@@ -1,0 +1,77 @@
+//! Reads logs from disk, and keeps them so that the many runs of a sweep read each file once.
+
+use super::{Fault, replay, rows};
+use crate::model::{ArrivalLog, ArrivalLogs, Arrivals, Model, Problem, Trace};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{fs, time::SystemTime};
+
+const BYTES_MAX: u64 = 8 << 30;
+
+/// The logs of a model whose file is in `folder`.
+pub fn load_logs(model: &Model, folder: &Path) -> Result<ArrivalLogs, Problem> {
+    LogShelf::default().load(model, folder)
+}
+
+/// Logs already read. Clones share one shelf, across threads too.
+#[derive(Clone, Debug, Default)]
+pub struct LogShelf(Arc<Mutex<Vec<Kept>>>);
+
+#[derive(Debug)]
+struct Kept {
+    path: PathBuf,
+    version: (u64, Option<SystemTime>),
+    rows: ArrivalLog,
+    /// The settings asked for last, and what they made of the rows.
+    trace: Trace,
+    replay: Option<Arc<ArrivalLog>>,
+}
+
+impl LogShelf {
+    /// The logs of a model whose file is in `folder`. A file is read again only if it has changed, or is to be read
+    /// another way; scaling, slicing, spreading and looping work from the rows already here.
+    pub fn load(&self, model: &Model, folder: &Path) -> Result<ArrivalLogs, Problem> {
+        let mut logs = ArrivalLogs::new();
+        for (name, client) in &model.clients {
+            if let Arrivals::Trace(trace) = &client.arrivals {
+                let log = self.log(trace, folder.join(&trace.file));
+                let problem =
+                    |fault: Fault| Problem::new(format!("clients.{name}.arrivals"), fault.naming(&trace.file));
+                logs.insert(name.clone(), log.map_err(problem)?);
+            }
+        }
+        Ok(logs)
+    }
+
+    fn log(&self, trace: &Trace, path: PathBuf) -> Result<Arc<ArrivalLog>, Fault> {
+        let unreadable = |error| format!("cannot read {}: {error}", path.display());
+        let metadata = fs::metadata(&path).map_err(unreadable)?;
+        if !metadata.is_file() || metadata.len() > BYTES_MAX {
+            return Err(format!("{} must be an ordinary file of at most 8 GiB", path.display()).into());
+        }
+        let version = (metadata.len(), metadata.modified().ok());
+
+        // The lock is held while reading, so that threads which want the same file wait for one read.
+        let mut shelf = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        shelf.retain(|kept| kept.path != path || kept.version == version);
+        let index = match shelf.iter().position(|kept| kept.path == path && read_alike(&kept.trace, trace)) {
+            Some(index) => index,
+            None => {
+                let rows = rows::read(&fs::read(&path).map_err(unreadable)?, trace)?;
+                shelf.push(Kept { path, version, rows, trace: trace.clone(), replay: None });
+                shelf.len() - 1
+            }
+        };
+        let kept = &mut shelf[index];
+        let replay = match kept.replay.take().filter(|_| kept.trace == *trace) {
+            Some(replay) => replay,
+            None => Arc::new(replay::shape(&kept.rows, trace)?),
+        };
+        (kept.trace, kept.replay) = (trace.clone(), Some(replay.clone()));
+        Ok(replay)
+    }
+}
+
+fn read_alike(one: &Trace, other: &Trace) -> bool {
+    (&one.columns, one.unit, one.dates, one.decimal) == (&other.columns, other.unit, other.dates, other.decimal)
+}

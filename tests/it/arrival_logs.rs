@@ -1,0 +1,180 @@
+//! Arrival logs read as they come, or are refused with the line, the value and the fix.
+
+use std::sync::Arc;
+use surgelab::files::{LogShelf, load_logs, parse_log};
+use surgelab::model::{ArrivalLog, Model};
+
+const MILLISECOND: u64 = 1_000_000;
+
+fn from_ron<T: serde::de::DeserializeOwned>(text: &str) -> T {
+    let extensions = "#![enable(implicit_some, unwrap_newtypes, unwrap_variant_newtypes)]";
+    ron::from_str(&format!("{extensions} {text}")).unwrap()
+}
+
+fn read(text: &str, settings: &str) -> Result<ArrivalLog, String> {
+    parse_log(text.as_bytes(), &from_ron(&format!("(file: \"log.csv\", {settings})")))
+}
+
+#[track_caller]
+fn milliseconds(text: &str, settings: &str) -> Vec<f64> {
+    read(text, settings).unwrap().times.iter().map(|&time| time as f64 / 1e6).collect()
+}
+
+#[track_caller]
+fn assert_refused(text: &str, settings: &str, parts: &[&str]) {
+    let message = read(text, settings).unwrap_err();
+    assert!(parts.iter().all(|part| message.contains(part)), "{message}");
+}
+
+#[test]
+fn seven_fraction_digits_give_exact_offsets() {
+    let text = "TIMESTAMP,ContextTokens,GeneratedTokens\r\n2024-02-28 23:59:59.9999999,40,1\r\n2024-03-01 00:00:00.0000002,7,2";
+    let log = read(text, "").unwrap();
+    assert_eq!(log.times, [0, 86_400_000_000_300]);
+    assert_eq!(log.tokens, [[40, 1], [7, 2]]);
+}
+
+#[test]
+fn every_spelling_of_a_time_gives_the_same_offset() {
+    for (first, second) in [
+        ("2023-11-16T23:59:59Z", "2023-11-17T01:00:01+01:00"),
+        ("2023/11/16 23:59:59", "2023/11/17 0:00:01"),
+        ("16.11.2023 23:59:59,5", "17.11.2023 00:00:01,5"),
+        ("11/16/2023 11:59:59 PM", "11/17/2023 12:00:01 AM"),
+        ("16/11/23 23:59:59", "17/11/23 00:00:01"),
+        ("[16/Nov/2023:23:59:59 +0000]", "[16/Nov/2023:19:00:01 -0500]"),
+        ("Nov 16, 2023 @ 23:59:59.000", "November 17, 2023 @ 00:00:01.000"),
+        ("Thu, 16 Nov 2023 23:59:59 GMT", "2023-11-17 00:00:01 +0000 UTC"),
+        ("1700179199", "1700179201.000"),
+        ("1700179199000", "1700179201000"),
+        ("1700179199000001", "1700179201000001"),
+        ("1700179199000000001", "1700179201000000001"),
+        ("1.700179199e9", "1,700,179,201"),
+        ("9:59:59", "10:00:01"),
+        ("1m", "62s"),
+    ] {
+        assert_eq!(milliseconds(&format!("time;path\n{first};/\n{second};/\n"), ""), [0.0, 2000.0], "{first}");
+    }
+    assert_eq!(milliseconds("date,time\n2023-11-16,23:59:59\n2023-11-17,00:00:01", ""), [0.0, 2000.0]);
+    assert_eq!(milliseconds("1700179199.25\n1700179201\n", ""), [0.0, 1750.0]);
+}
+
+#[test]
+fn the_unit_comes_from_the_header_or_a_known_format_or_is_asked_for() {
+    assert_eq!(milliseconds("Arrival time (ms)\n0\n45", ""), [0.0, 45.0]);
+    assert_eq!(milliseconds("ts_s\n0\n45", ""), [0.0, 45_000.0]);
+    let burst = "Timestamp,Model,Request tokens,Response tokens,Total tokens,Log Type\n5,a,4,1,5,b\n45,a,9,2,11,b";
+    assert_eq!(milliseconds(burst, ""), [0.0, 40_000.0]);
+    assert_eq!(read(burst, "").unwrap().tokens, [[4, 1], [9, 2]]);
+    let mooncake = |time| format!(r#"{{"timestamp": {time}, "input_length": 9, "output_length": 6, "hash_ids": [0]}}"#);
+    assert_eq!(milliseconds(&(mooncake(0.0) + "\n" + &mooncake(45.0)), ""), [0.0, 45.0]);
+    assert_refused(&(mooncake(0.0) + "\n" + &mooncake(4.5)), "", &["line 2", "`4.5`", "unit:"]);
+    assert_refused("ts\n0\n45", "", &["log.csv, line 2", "`0`", "unit: \"1ms\""]);
+    assert_eq!(milliseconds("ts\n0\n1.5", "unit: \"1m\""), [0.0, 90_000.0]);
+}
+
+#[test]
+fn an_ambiguous_date_or_number_is_asked_about_only_when_it_matters() {
+    let two_days = "time\n01/02/2024 10:00\n02/02/2024 10:00";
+    assert_refused(two_days, "", &["line 2", "`01/02/2024 10:00`", "dates: DayFirst"]);
+    assert_eq!(milliseconds(two_days, "dates: DayFirst")[1], 86_400_000.0);
+    assert_eq!(milliseconds(two_days, "dates: MonthFirst")[1], 31.0 * 86_400_000.0);
+    assert_eq!(milliseconds("time\n01/02/2024 10:00\n01/02/2024 10:01", "")[1], 60_000.0);
+    assert_eq!(milliseconds("time\n01/12/2024 10:00\n01/13/2024 10:00", "")[1], 86_400_000.0);
+
+    assert_refused("time_ms;id\n1,250;a\n2,500;b", "", &["line 2", "`1,250`", "decimal: Comma"]);
+    assert_eq!(milliseconds("time_ms;id\n1,250;a\n2,500;b", "decimal: Point"), [0.0, 1250.0]);
+    assert_eq!(milliseconds("time_ms;id\n1,250;a\n2,5;b", ""), [0.0, 1.25]);
+    assert_eq!(read("time_s;input_tokens\n0;4.808\n1;1.000", "").unwrap().tokens, [[4808, 0], [1000, 0]]);
+}
+
+#[test]
+fn a_spreadsheets_copy_reads_as_the_clean_file() {
+    let clean = read("time_s,input_tokens,output_tokens\n0.5,1200,3\n2,80,0\n", "").unwrap();
+    for messy in [
+        "\u{feff}Gateway export\r\nDate;2024-05-31\r\n\r\n Time (s) ;INPUT TOKENS;Output Tokens;\r\n0,5;1 200;3;\r\n;;;\r\n2;80;;\r\nTotal;1280;3;",
+        "output_tokens\ttime_s\tinput_tokens\r-\t2\t80.0\r3\t0.5\t1200\r",
+        "# time_s, input_tokens, output_tokens\n0.5, 1200, 3\n# a note\n2, 80, 0",
+        "time_s,input_tokens,output_tokens\n0.5,\"1,200\",3\ntime_s,input_tokens,output_tokens\n2,80,0",
+        "[\n {\"timeS\": \"0.5\", \"usage\": {\"prompt_tokens\": 1200, \"completion_tokens\": 3}},\n {\"timeS\": 2, \"usage\": {\"prompt_tokens\": 80, \"completion_tokens\": null}}\n]",
+    ] {
+        assert_eq!(read(messy, "").as_ref(), Ok(&clean), "{messy}");
+    }
+}
+
+#[test]
+fn unsorted_rows_keep_their_tokens_tenant_and_class() {
+    let text = "when,in,out,key,tier\n30,3,0,zoe,gold\n10,1,0,al,\n20,2,0,zoe,free";
+    let columns = r#"unit: "1ms", columns: (time: "When", input_tokens: "in", output_tokens: "out", tenant: "key")"#;
+    let log = read(text, columns).unwrap();
+    assert_eq!(log.times, [0, 10 * MILLISECOND, 20 * MILLISECOND]);
+    assert_eq!(log.tokens, [[1, 0], [2, 0], [3, 0]]);
+    assert_eq!((log.tenants.names.join(" "), log.tenants.rows), ("al zoe".into(), vec![0, 1, 1]));
+    assert_eq!((log.classes.names.join(" "), log.classes.rows), ("free gold unknown".into(), vec![2, 0, 1]));
+}
+
+#[test]
+fn faults_name_the_line_the_value_and_the_fix() {
+    assert_refused("time_s\r\n1\r\n\r\n\r\nsoon", "", &["line 5", "`soon`", "write a number"]);
+    assert_refused("time_s,tokens\n1,-4", "", &["line 2", "`-4`", "whole number"]);
+    assert_refused("time_s,tokens\n1,5,4", "", &["line 2", "3 values for 2 columns"]);
+    assert_refused("time_s,note\n1,\"open\n2,b\n3,c\n", "", &["line 2", "never closes"]);
+    assert_refused("time\n1700179199\n0", "", &["line 3", "`0`"]);
+    assert_refused("time\n1.70016E+12", "", &["line 2", "lost its last digits"]);
+    assert_refused("time\n2024-01-01T10:00Z\n2024-01-01T11:00", "", &["line 3", "zone"]);
+    assert_refused("time\n23:59:59\n00:00:01", "", &["midnight"]);
+    assert_refused("{\"ts_s\": 1}\n\n{\"ts_s\": 2", "", &["line 3", "not a JSON object"]);
+    assert_refused("a,b\n1,2", "", &["`a`, `b`", "columns: (time:"]);
+    assert_refused("time_s,input_tokens,reply_tokens\n1,2,3", "", &["output_tokens: \"reply_tokens\""]);
+    assert_refused("time_s\n1", "columns: (tenant: \"org\")", &["no column `org`"]);
+    assert_refused("time_s\n", "", &["no rows"]);
+    assert_refused("time_s\n1\n2", "from: \"5s\"", &["from 0s to 1s"]);
+    assert_refused("time_s\n1\n2", "scale: 1e18", &["limit"]);
+}
+
+#[test]
+fn a_slice_starts_at_0_and_a_loop_keeps_the_rate() {
+    let text = "time_s\n100\n101\n102\n103\n104";
+    assert_eq!(read(text, "looped: true").unwrap().period, Some(5_000 * MILLISECOND));
+    let slice = read(text, r#"from: "500ms", to: "3s", speed: 2, looped: true"#).unwrap();
+    assert_eq!(slice.times, [250 * MILLISECOND, 750 * MILLISECOND]);
+    assert_eq!(slice.period, Some(1_250 * MILLISECOND));
+}
+
+#[test]
+fn spreading_and_scaling_keep_each_ticks_share_and_invent_no_bursts() {
+    let text = "time_s,count\n0,1000\n60,0\n120,3000";
+    for (scale, early, all) in [(1.0, 1000..=1000, 4000), (2.5, 2430..=2570, 10_000), (0.1, 70..=130, 400)] {
+        let log = read(text, &format!("spread: \"1m\", looped: true, scale: {scale}")).unwrap();
+        assert_eq!((log.times.len(), log.period), (all, Some(180_000 * MILLISECOND)));
+        assert!(early.contains(&log.times.partition_point(|&time| time < 60_000 * MILLISECOND)));
+        assert!(log.times.is_sorted_by(|earlier, later| earlier < later));
+    }
+}
+
+#[test]
+fn a_shelf_reads_a_file_once_however_it_is_scaled_and_again_when_it_changes() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("log.csv");
+    let model = |scale: u32| -> Model {
+        from_ron(&format!(
+            r#"(duration: "1m", clients: {{"web": (arrivals: Trace(file: "log.csv", scale: {scale}), work: [])}})"#
+        ))
+    };
+    let missing = load_logs(&model(1), folder.path()).unwrap_err();
+    assert!(missing.path == "clients.web.arrivals" && missing.message.contains("log.csv"), "{missing}");
+
+    std::fs::write(&path, "time_s\n1\n2").unwrap();
+    let shelf = LogShelf::default();
+    let log = |scale| shelf.load(&model(scale), folder.path()).unwrap().remove("web").unwrap();
+    assert!(Arc::ptr_eq(&log(1), &log(1)));
+
+    // Nonsense of the same length and date goes unnoticed only if the file is not read again.
+    let written = path.metadata().unwrap().modified().unwrap();
+    std::fs::write(&path, "??????????").unwrap();
+    std::fs::File::options().write(true).open(&path).unwrap().set_modified(written).unwrap();
+    assert_eq!(log(3).times.len(), 6);
+
+    std::fs::write(&path, "time_s\n1\n2\n3").unwrap();
+    assert_eq!(log(1).times.len(), 3);
+}

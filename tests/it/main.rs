@@ -1,0 +1,3 @@
+//! Integration tests: one binary, with a file per behaviour.
+
+mod arrival_logs;
