@@ -1,8 +1,22 @@
 //! The vocabulary: what a model can say, and how its text becomes those types.
 
+mod advice;
+mod check;
 pub mod metric;
+mod nearest;
 mod problem;
+mod shape;
+mod text;
+mod validate;
+mod vary;
 mod vocabulary;
+mod walk;
 
+pub use advice::{Finding, advise};
+pub use check::{Bound, Check, Claim, Comparison, Threshold, parse_window};
+pub use nearest::unknown_name;
 pub use problem::Problem;
+pub use shape::{Alternative, Field, Kind, Scalar, Shape};
+pub use text::{Diagnostic, Document, Override, Setting};
+pub use vary::{Axis, Interval, Vary};
 pub use vocabulary::*;

@@ -1,3 +1,4 @@
 //! Integration tests: one binary, with a file per behaviour.
 
 mod arrival_logs;
+mod model_text;

@@ -215,6 +215,7 @@ vocabulary! {
     /// The advice sent with a rejection. A plain time, such as `"3s"`, is fixed advice.
     #[derive(Copy, Default)]
     #[serde(remote = "Self")]
+    #[schemars(rename = "RetryAfter", extend("shorthand" = "wait"))]
     pub struct RetryAfter {
         /// The advice, or the least if it is computed.
         #[serde(default)]

@@ -138,7 +138,4 @@ vocabulary! {
         /// The fields it sets.
         pub paths: Vec<String>,
     }
-
-    /// Any value, written as the field it sets would be.
-    pub struct Value(pub String);
 }

@@ -1,0 +1,210 @@
+//! Changes a document by editing its text.
+
+use super::path::{Hop, Key, Place};
+use super::splice::{self, Splice};
+use super::tree::{Form, Node};
+use super::value::{is_plain, quote, to_ron};
+use super::{Diagnostic, Document, Override};
+use crate::model::{Kind, Variant, unknown_name};
+use std::ops::Range;
+
+/// Splices that all lie within one value.
+#[derive(Default)]
+struct Edit {
+    within: Range<usize>,
+    splices: Vec<Splice>,
+}
+
+impl Document {
+    /// The document with one field, or each field of a knob, set. Comments and layout stay as they are.
+    ///
+    /// This checks the path and the kind of value. Whether the result makes sense is for [`Document::model`] to say,
+    /// since a later change may complete it.
+    pub fn with(&self, change: &Override) -> Result<Self, Diagnostic> {
+        self.with_all([change])
+    }
+
+    /// The document with these changes, in order. Quicker than making them one by one.
+    pub fn with_all<'a>(&self, changes: impl IntoIterator<Item = &'a Override>) -> Result<Self, Diagnostic> {
+        let mut batch = Batch { document: self.clone(), edits: Vec::new() };
+        for change in changes {
+            let paths = self.knob(&change.path)?.map_or_else(|| vec![change.path.clone()], |knob| knob.paths);
+            for path in &paths {
+                batch.set(path, change)?;
+            }
+        }
+        batch.flush();
+        Ok(batch.document)
+    }
+
+    /// The document with a variant's changes, and with its checks if it has its own.
+    pub fn with_variant(&self, name: &str) -> Result<Self, Diagnostic> {
+        let Some(variant) = self.entry::<Variant>("variants", name)? else {
+            let known = self.tree()?.child("variants").into_iter().flat_map(|map| &map.children);
+            return Err(Diagnostic::plain(unknown_name("variant", name, known.map(|variant| &variant.key))));
+        };
+        let checks = variant.checks.map(|checks| {
+            let checks: Vec<_> = checks.iter().map(|check| quote(check)).collect();
+            Override::new("checks", format!("[{}]", checks.join(", ")))
+        });
+        let changes = variant.set.into_iter().map(|(path, value)| Override::new(path, value.0));
+        self.with_all(&Vec::from_iter(changes.chain(checks)))
+    }
+
+    /// The document with one more item in the list at `path`, before `index` or, past the last, at the end.
+    pub fn with_item(&self, path: &str, index: usize, value: &str) -> Result<Self, Diagnostic> {
+        let mut place = self.place(path)?;
+        place.enter_contents();
+        let Kind::List(item) = place.shape().kind() else {
+            return Err(Diagnostic::plain(format!("`{path}` is not a list")));
+        };
+        let value = to_ron(value.trim(), item).map_err(Diagnostic::plain)?;
+        let list = match place.node().filter(|node| node.form == Form::List) {
+            Some(list) => spliced(self.text(), list, splice::insert(self.text(), list, index, &value)),
+            None => format!("[{value}]"),
+        };
+        Ok(self.edited(splice::apply(self.text(), &mut self.write(&place.hops, list)?.splices)))
+    }
+
+    /// The document without the list item, map entry or field at `path`. A field goes back to its default or preset.
+    pub fn without(&self, path: &str) -> Result<Self, Diagnostic> {
+        Ok(self.edited(splice::apply(self.text(), &mut self.erase(&self.place(path)?.hops)?.splices)))
+    }
+
+    pub(super) fn place(&self, path: &str) -> Result<Place<'_>, Diagnostic> {
+        Place::find(self.tree()?, path).map_err(|message| Diagnostic::plain(format!("`{path}`: {message}")))
+    }
+
+    fn edit(&self, path: &str, change: &Override) -> Result<Edit, Diagnostic> {
+        let refuse = |message: String| Diagnostic::plain(format!("`{change}`: {message}"));
+        let mut place = self.place(path)?;
+        let value = change.value.trim();
+        if value == "None" && place.shape().kind() != Kind::Any {
+            return match (place.field(), place.node()) {
+                (Some(field), _) if field.required => Err(refuse(format!("`{}` must have a value", field.name))),
+                (Some(field), Some(_)) if place.has_preset() => {
+                    self.write(&place.hops, field.default().unwrap_or_else(|| "None".into()))
+                }
+                (None, None) => Err(refuse("there is no such entry to remove".into())),
+                (_, None) => Ok(Edit::default()),
+                _ => self.erase(&place.hops),
+            };
+        }
+        if is_plain(value, place.shape()) {
+            place.enter_contents();
+        } else if !value.starts_with("Named") {
+            place.enter_named_step();
+        }
+        let shape = place.shape();
+        if is_plain(value, shape) && shape.shorthand().is_none() {
+            let record = place.alternative().and_then(|alternative| alternative.content).unwrap_or(shape);
+            let part = record.fields().find(|field| matches!(field.shape.kind(), Kind::Scalar(_)));
+            let part = part.map(|field| format!(", or set one part such as `{path}.{}`", field.name));
+            return Err(refuse(format!(
+                "give a whole value such as `{}`{}",
+                shape.example(),
+                part.unwrap_or_default()
+            )));
+        }
+        self.write(&place.hops, to_ron(value, shape).map_err(refuse)?)
+    }
+
+    /// The deepest value on the way that the text has, and how many hops lead to it.
+    fn reach(&self, hops: &[Hop]) -> Result<(&Node, usize), Diagnostic> {
+        let mut node = self.tree()?;
+        for (count, hop) in hops.iter().enumerate() {
+            match hop.key.position_in(node) {
+                Some(position) => node = &node.children[position],
+                None => return Ok((node, count)),
+            }
+        }
+        Ok((node, hops.len()))
+    }
+
+    /// Puts a value at the end of the hops, and around it whatever the text leaves out.
+    fn write(&self, hops: &[Hop], value: String) -> Result<Edit, Diagnostic> {
+        let (node, reached) = self.reach(hops)?;
+        let replace = |text| vec![Splice { span: node.span.clone(), text }];
+        let splices = match hops[reached..].split_first() {
+            None => replace(value),
+            Some((next, rest)) => {
+                let entry =
+                    spell_entry(next, rest.iter().rev().fold(value, |value, hop| wrap(hop, spell_entry(hop, value))));
+                let shorthand = hops[..reached].last().and_then(|hop| hop.shape.shorthand());
+                match (node.form, shorthand, &next.key) {
+                    (Form::Fields | Form::Map, ..) => splice::insert(self.text(), node, usize::MAX, &entry),
+                    (Form::Text, Some(short), Key::Field(field)) if field.name != short.name => {
+                        replace(format!("({}: {}, {entry})", short.name, &self.text()[node.span.clone()]))
+                    }
+                    _ => replace(wrap(next, entry)),
+                }
+            }
+        };
+        Ok(Edit { within: node.span.clone(), splices })
+    }
+
+    fn erase(&self, hops: &[Hop]) -> Result<Edit, Diagnostic> {
+        let Some((last, before)) = hops.split_last() else { return Ok(Edit::default()) };
+        let (parent, reached) = self.reach(before)?;
+        let splices = match last.key.position_in(parent).filter(|_| reached == before.len()) {
+            Some(position) => vec![splice::remove(self.text(), parent, position)],
+            None => Vec::new(),
+        };
+        Ok(Edit { within: parent.span.clone(), splices })
+    }
+}
+
+/// Edits to one text that do not touch each other, so that it need not be parsed again between them.
+struct Batch {
+    document: Document,
+    edits: Vec<Edit>,
+}
+
+impl Batch {
+    fn set(&mut self, path: &str, change: &Override) -> Result<(), Diagnostic> {
+        let overlaps =
+            |left: &Edit, right: &Edit| left.within.start < right.within.end && right.within.start < left.within.end;
+        let edit = match self.document.edit(path, change) {
+            Ok(edit) if !edit.splices.is_empty() && !self.edits.iter().any(|earlier| overlaps(earlier, &edit)) => edit,
+            _ => {
+                self.flush();
+                self.document.edit(path, change)?
+            }
+        };
+        self.edits.push(edit);
+        // These two change where later paths lead.
+        if path.ends_with(".name") || path.ends_with(".preset") {
+            self.flush();
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) {
+        if !self.edits.is_empty() {
+            let mut splices: Vec<_> = self.edits.drain(..).flat_map(|edit| edit.splices).collect();
+            self.document = self.document.edited(splice::apply(self.document.text(), &mut splices));
+        }
+    }
+}
+
+/// The text of one value after splices within it.
+fn spliced(text: &str, node: &Node, mut splices: Vec<Splice>) -> String {
+    splice::apply(&text[..node.span.end], &mut splices).split_off(node.span.start)
+}
+
+fn spell_entry(hop: &Hop, value: String) -> String {
+    match &hop.key {
+        Key::Field(field) => format!("{}: {value}", field.name),
+        Key::Entry(name) => format!("{}: {value}", quote(name)),
+        Key::Item(_) | Key::Content => value,
+    }
+}
+
+/// The value that holds just this entry.
+fn wrap(hop: &Hop, entry: String) -> String {
+    match hop.key {
+        Key::Field(_) | Key::Content => format!("{}({entry})", hop.tag),
+        Key::Entry(_) => format!("{{{entry}}}"),
+        Key::Item(_) => format!("[{entry}]"),
+    }
+}

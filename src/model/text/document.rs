@@ -1,0 +1,102 @@
+//! A model's text, with its name.
+
+use super::Diagnostic;
+use super::path::Place;
+use super::read::read;
+use super::tree::{Fault, Node};
+use crate::model::{Knob, Problem};
+use serde::de::DeserializeOwned;
+use std::sync::{Arc, OnceLock};
+
+/// The text of a model, which may or may not be valid. Cloning is cheap, and a change gives a new document.
+///
+/// ```
+/// use surgelab::model::Document;
+///
+/// let text = r#"(duration: "1m", clients: {"web": (arrivals: Poisson(rate: 8), work: [])}) // mine"#;
+/// let busier = Document::new("mine.ron", text).with(&"clients.web.arrivals.rate=20".parse()?)?;
+/// assert_eq!(busier.text(), text.replace('8', "20"));
+/// assert_eq!(busier.model()?.duration.seconds(), 60.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Document {
+    origin: Arc<str>,
+    text: Arc<str>,
+    tree: Arc<OnceLock<Result<Node, Diagnostic>>>,
+    /// Whether the text is as its author wrote it, with no override applied.
+    pub(super) is_original: bool,
+}
+
+impl Document {
+    /// The longest text, in bytes.
+    pub const SIZE_MAX: usize = 16 << 20;
+
+    /// A document whose errors name `origin`: a file, or a built-in model. A byte-order mark is dropped.
+    pub fn new(origin: impl AsRef<str>, text: impl AsRef<str>) -> Self {
+        let text = text.as_ref().trim_start_matches('\u{feff}');
+        Self { origin: origin.as_ref().into(), text: text.into(), tree: Arc::default(), is_original: true }
+    }
+
+    /// The file or built-in model that it came from.
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+
+    /// The text, with every change so far.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Points a problem at the text of its field or, if the text leaves that out, at what would hold it.
+    pub fn locate(&self, problem: Problem) -> Diagnostic {
+        let root = match self.tree() {
+            Ok(root) => root,
+            Err(diagnostic) => return diagnostic,
+        };
+        let (place, outcome) = Place::towards(root, &problem.path);
+        let node = place.deepest_node();
+        let is_exact = outcome.is_ok() && place.node().is_some() || problem.path.is_empty();
+        let span = if node.children.is_empty() { node.span.clone() } else { node.entry.start..node.span.end };
+        self.point(Fault { span, message: if is_exact { problem.message } else { problem.to_string() } })
+    }
+
+    pub(super) fn edited(&self, text: String) -> Self {
+        Self { origin: self.origin.clone(), text: text.into(), tree: Arc::default(), is_original: false }
+    }
+
+    pub(super) fn point(&self, fault: Fault) -> Diagnostic {
+        Diagnostic::at(&self.origin, &self.text, fault.span, fault.message)
+    }
+
+    pub(super) fn tree(&self) -> Result<&Node, Diagnostic> {
+        let parse = || match self.text.len() {
+            ..=Self::SIZE_MAX => Node::parse(&self.text).map_err(|fault| self.point(fault)),
+            _ => Err(Diagnostic::plain(format!("{} is over the limit of {} MB", self.origin, Self::SIZE_MAX >> 20))),
+        };
+        self.tree.get_or_init(parse).as_ref().map_err(Clone::clone)
+    }
+
+    /// Reads one entry of a top-level map, without the cost of the whole model.
+    pub(super) fn entry<T: DeserializeOwned>(&self, map: &str, name: &str) -> Result<Option<T>, Diagnostic> {
+        let Some(node) = self.tree()?.child(map).and_then(|map| map.child(name)) else { return Ok(None) };
+        read(&self.text, node).map(Some).map_err(|fault| self.point(fault))
+    }
+
+    /// The knob of this name, if there is one.
+    pub fn knob(&self, name: &str) -> Result<Option<Knob>, Diagnostic> {
+        self.entry("knobs", name)
+    }
+}
+
+impl PartialEq for Document {
+    fn eq(&self, other: &Self) -> bool {
+        self.origin == other.origin && self.text == other.text
+    }
+}
+
+impl std::fmt::Debug for Document {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}: {}", self.origin, self.text)
+    }
+}

@@ -1,0 +1,21 @@
+//! A model as text: reading it, pointing into it, and changing it without disturbing comments or layout.
+//!
+//! `ron` turns the text into the vocabulary's types. `ron2` gives the place of each value, which is what paths, edits
+//! and errors need.
+
+mod change;
+mod diagnostic;
+mod document;
+mod load;
+mod path;
+mod read;
+mod setting;
+mod splice;
+mod tree;
+mod value;
+
+pub use diagnostic::Diagnostic;
+pub use document::Document;
+pub use setting::Setting;
+pub use value::Override;
+pub(super) use value::split_list;

@@ -1,0 +1,37 @@
+//! Turns RON into the vocabulary's types, and `ron`'s errors into ours.
+
+use super::tree::{Fault, Node};
+use crate::model::unknown_name;
+use ron::{Error, Options, error::Position, extensions::Extensions};
+use serde::de::DeserializeOwned;
+
+/// The dialect of RON that models are in.
+pub fn dialect() -> Options {
+    let extensions = Extensions::IMPLICIT_SOME | Extensions::UNWRAP_NEWTYPES | Extensions::UNWRAP_VARIANT_NEWTYPES;
+    // Parsing the tree limits the nesting.
+    Options::default().with_default_extension(extensions).without_recursion_limit()
+}
+
+/// Reads the value at one node of a text.
+pub fn read<T: DeserializeOwned>(text: &str, node: &Node) -> Result<T, Fault> {
+    let text = &text[node.span.clone()];
+    dialect().from_str(text).map_err(|error| {
+        let span = node.span.start + offset(text, error.span.start)..node.span.start + offset(text, error.span.end);
+        let message = match error.code {
+            Error::NoSuchStructField { expected, found, .. } => unknown_name("field", &found, expected),
+            Error::NoSuchEnumVariant { expected, found, .. } => unknown_name("choice", &found, expected),
+            Error::MissingStructField { field, .. } => {
+                let span = node.innermost(span.end).span.clone();
+                return Fault { span, message: format!("this needs the field `{field}`") };
+            }
+            other => other.to_string(),
+        };
+        Fault { span, message }
+    })
+}
+
+/// `ron` counts lines and characters from 1.
+fn offset(text: &str, position: Position) -> usize {
+    let line: usize = text.split_inclusive('\n').take(position.line.saturating_sub(1)).map(str::len).sum();
+    text[line..].char_indices().nth(position.col.saturating_sub(1)).map_or(text.len(), |(column, _)| line + column)
+}
