@@ -2,6 +2,8 @@
 
 pub mod files;
 pub mod kernel;
+pub mod lab;
 pub mod metrics;
 pub mod model;
+pub mod report;
 pub mod sim;

@@ -2,6 +2,8 @@
 
 mod logs;
 mod models;
+mod store;
 
 pub use logs::{LogShelf, load_logs, parse_log};
 pub use models::{ModelFile, built_in_model, built_in_models, load_model};
+pub use store::{FileError, Journal, write_new, write_whole};

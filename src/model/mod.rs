@@ -17,6 +17,7 @@ pub use check::{Bound, Check, Claim, Comparison, Threshold, parse_window};
 pub use nearest::unknown_name;
 pub use problem::Problem;
 pub use shape::{Alternative, Field, Kind, Scalar, Shape};
+pub(crate) use text::dialect;
 pub use text::{Diagnostic, Document, Override, Setting};
 pub use vary::{Axis, Interval, Vary};
 pub use vocabulary::*;

@@ -5,7 +5,7 @@ use crate::model::Reason;
 use std::sync::LazyLock;
 
 /// What a metric's value is in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Unit {
     /// A number of things.
     Count,

@@ -83,6 +83,16 @@ impl Document {
         read(&self.text, node).map(Some).map_err(|fault| self.point(fault))
     }
 
+    /// Whether the text is well formed and gives this field at its top level.
+    pub fn has_field(&self, name: &str) -> bool {
+        self.tree().is_ok_and(|root| root.child(name).is_some())
+    }
+
+    /// Reads the text as something other than a model, with the same dialect and the same kind of errors.
+    pub fn read_as<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
+        read(&self.text, self.tree()?).map_err(|fault| self.point(fault))
+    }
+
     /// The knob of this name, if there is one.
     pub fn knob(&self, name: &str) -> Result<Option<Knob>, Diagnostic> {
         self.entry("knobs", name)

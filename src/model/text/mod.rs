@@ -16,6 +16,7 @@ mod value;
 
 pub use diagnostic::Diagnostic;
 pub use document::Document;
+pub(crate) use read::dialect;
 pub use setting::Setting;
 pub use value::Override;
 pub(super) use value::split_list;

@@ -1,0 +1,132 @@
+//! Reasons to read an outcome with care.
+
+use super::{Estimate, Outcome, Strain};
+use crate::model::{
+    Arrivals, Time,
+    metric::{Formula, Sample, Statistic},
+};
+
+/// Something that makes a client's figures less than they seem.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Caution {
+    /// Tasks are stuck or piling up, so latency describes only those that got through.
+    Strained {
+        /// The client, as `clients.X`.
+        client: String,
+        /// What is wrong.
+        strain: Strain,
+    },
+    /// The window is too short beside the time a task takes, so the slowest tasks are cut off.
+    TooShort {
+        /// The client, as `clients.X`.
+        client: String,
+        /// The share of its tasks that are still open at the end.
+        open: f64,
+    },
+    /// The system was still filling up at the window's start, which pulls the means down.
+    Unsettled {
+        /// The client, as `clients.X`.
+        client: String,
+        /// Its mean open tasks in the window's first quarter, and in its second half.
+        open: [f64; 2],
+    },
+    /// A percentile rests on a handful of samples.
+    FewSamples {
+        /// The percentile's full name.
+        metric: String,
+        /// The samples in a typical replication.
+        samples: f64,
+        /// How many it needs.
+        needed: f64,
+    },
+}
+
+impl Caution {
+    /// A word for the kind, for files.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Strained { strain: Strain::Deadlocked { .. }, .. } => "deadlocked",
+            Self::Strained { strain: Strain::Growing { .. }, .. } => "backlog_growing",
+            Self::TooShort { .. } => "too_short",
+            Self::Unsettled { .. } => "unsettled",
+            Self::FewSamples { .. } => "few_samples",
+        }
+    }
+}
+
+/// A percentile with fewer samples than this above it is close to being the maximum.
+const TAIL_SAMPLES_MIN: f64 = 5.0;
+
+impl Outcome {
+    /// Every reason for care over the main window, for each client and for each percentile that is checked.
+    pub fn cautions(&self) -> Vec<Caution> {
+        let roster = self.trial.plan.roster();
+        let clients = &roster.scopes()[..self.trial.model.clients.len()];
+        let mut percentiles: Vec<_> = clients
+            .iter()
+            .filter_map(|client| roster.metric(&format!("{}.latency.p99", client.prefix)))
+            .map(|metric| (0, metric))
+            .collect();
+        for check in &self.trial.checks {
+            percentiles.extend(check.claims.iter().map(|claim| (check.window, claim.metric)));
+        }
+        percentiles.sort_unstable();
+        percentiles.dedup();
+        let sparse = percentiles.into_iter().filter_map(|(window, metric)| self.few_samples(window, metric));
+        (0..clients.len()).filter_map(|client| self.about_client(client)).chain(sparse).collect()
+    }
+
+    fn about_client(&self, scope: usize) -> Option<Caution> {
+        let client = self.trial.plan.roster().scopes()[scope].prefix.clone();
+        if let Some(strain) = self.strain(0, scope) {
+            return Some(Caution::Strained { client, strain });
+        }
+        let mean = |name| self.get(&format!("{client}.{name}"))?.mean;
+        let unfinished = mean("unfinished")?;
+        let open = unfinished / (unfinished + mean("succeeded")? + mean("failed")?);
+        if open > 0.05 {
+            return Some(Caution::TooShort { client, open });
+        }
+        self.still_filling(scope).map(|open| Caution::Unsettled { client, open })
+    }
+
+    /// Only a steady load with no event before the window's end has a level to settle at.
+    fn still_filling(&self, scope: usize) -> Option<[f64; 2]> {
+        let (model, end) = (&self.trial.model, self.trial.window().end);
+        let steady = model.clients.values().all(|client| {
+            use Arrivals::{Bursty, Closed, Constant, Poisson};
+            matches!(client.arrivals, Poisson { .. } | Constant { .. } | Closed { .. } | Bursty { .. })
+        });
+        if !steady || model.events.iter().any(|event| event.at < end && event.at > Time(0)) {
+            return None;
+        }
+        let backlogs = self.replications.iter().filter_map(|run| run.measurements.windows.first()?.backlog.get(scope));
+        let levels: Vec<_> =
+            backlogs.map(|open| [(open[0] + open[1]) / 2.0, open[4..].iter().sum::<f64>() / 4.0]).collect();
+        let shortfall = Estimate::of(levels.iter().map(|[early, late]| Some(late - early)));
+        let [early, late] =
+            [0, 1].map(|side| levels.iter().map(|level| level[side]).sum::<f64>() / levels.len() as f64);
+        (late - early > (1.5 * shortfall.margin()?).max(0.1 * late)).then_some([early, late])
+    }
+
+    fn few_samples(&self, window: usize, metric: usize) -> Option<Caution> {
+        let roster = self.trial.plan.roster();
+        let (percentile, counts) = match roster.definition(metric).formula {
+            Formula::Sampled(Sample::Latency, Statistic::Percentile(rank)) => (rank, ["succeeded", "completed"]),
+            Formula::Sampled(Sample::Wait, Statistic::Percentile(rank)) => (rank, ["admitted", "acquired"]),
+            Formula::Sampled(_, Statistic::Percentile(rank)) | Formula::LatencyWithFailures(rank) => {
+                (rank, ["offered", "arrived"])
+            }
+            _ => return None,
+        };
+        let prefix = &roster.scopes()[roster.scope_of(metric)].prefix;
+        let count = counts.iter().find_map(|name| roster.metric(&format!("{prefix}.{name}")))?;
+        let samples = Estimate::of(self.values(window, count)).mean?;
+        let needed = TAIL_SAMPLES_MIN * 100.0 / f64::from(100 - percentile);
+        (samples > 0.0 && samples < needed).then(|| Caution::FewSamples {
+            metric: roster.name(metric),
+            samples,
+            needed,
+        })
+    }
+}

@@ -1,0 +1,174 @@
+//! A compiled scenario, and running it.
+
+use super::{Error, Monitor, Outcome, Replication, Settings, checks::Requirement};
+use crate::metrics::Recording;
+use crate::model::{ArrivalLogs, Check, Document, Model, Problem, Time, metric::ScopeKind};
+use crate::sim::{Plan, Run, Setup};
+use rayon::prelude::*;
+use std::{ops::Range, sync::Arc};
+
+/// About a few milliseconds of simulation, after which a run looks whether it is still wanted.
+const EVENTS_BETWEEN_LOOKS: u64 = 100_000;
+
+/// A model ready to run, with what to measure and the checks to judge.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    /// The model.
+    pub model: Arc<Model>,
+    /// Its compiled form.
+    pub plan: Plan,
+    /// How to run it.
+    pub settings: Settings,
+    /// What each run measures. Window 0 is the main one.
+    pub recording: Recording,
+    /// The model's checks, and then those added with [`Trial::require`].
+    pub checks: Vec<Requirement>,
+}
+
+impl Trial {
+    pub(super) fn new(model: Model, logs: &ArrivalLogs, settings: Settings, source: &Document) -> Result<Self, Error> {
+        if !(1..=Settings::REPLICATIONS_MAX).contains(&settings.replications) {
+            return Err(format!("replications must be from 1 to {}", Settings::REPLICATIONS_MAX).into());
+        }
+        let plan = Plan::new(&model, logs).map_err(|problem| source.locate(problem))?;
+        let window = settings.window.clone().unwrap_or(model.warmup..model.duration);
+        let model = Arc::new(model);
+        let mut trial = Self { model: model.clone(), plan, settings, recording: Recording::default(), checks: vec![] };
+        trial.fit(&window)?;
+        trial.add_window(window);
+        if trial.settings.replications > 1 {
+            trial.add_window(trial.last_quarter());
+        }
+        for (index, check) in model.checks.iter().enumerate() {
+            let place = |error: Error| source.locate(Problem::new(format!("checks.{index}"), error.message()));
+            trial.require(check).map_err(place)?;
+        }
+        Ok(trial)
+    }
+
+    fn fit(&self, window: &Range<Time>) -> Result<(), String> {
+        let (Range { start, end }, duration) = (window, self.model.duration);
+        let fits = start < end && *end <= duration;
+        fits.then_some(()).ok_or_else(|| format!("the window {start}..{end} is not within the run's {duration}"))
+    }
+
+    /// The main window.
+    pub fn window(&self) -> Range<Time> {
+        self.recording.windows[0].clone()
+    }
+
+    fn last_quarter(&self) -> Range<Time> {
+        let Range { start, end } = self.window();
+        Time(end.0 - (end.0 - start.0).div_ceil(4))..end
+    }
+
+    /// The index of the window that shows how the main one ends, if it is measured.
+    pub(super) fn ending(&self) -> Option<usize> {
+        self.recording.windows.iter().position(|window| *window == self.last_quarter())
+    }
+
+    /// Measures over another window too, and gives its index.
+    pub fn add_window(&mut self, window: Range<Time>) -> usize {
+        let windows = &mut self.recording.windows;
+        windows.iter().position(|known| *known == window).unwrap_or_else(|| {
+            windows.push(window);
+            windows.len() - 1
+        })
+    }
+
+    /// Adds a check, such as `"clients.web.latency.p99 < 2s"`.
+    pub fn require(&mut self, text: &str) -> Result<(), Error> {
+        let check: Check = text.parse()?;
+        let claims = check.resolve(self.plan.roster())?;
+        check.window.iter().try_for_each(|window| self.fit(window))?;
+        let window = check.window.clone().map_or(0, |window| self.add_window(window));
+        self.checks.push(Requirement { text: text.trim().into(), check, claims, window });
+        Ok(())
+    }
+
+    /// The index of a metric, or an error that offers the nearest name.
+    pub fn metric(&self, name: &str) -> Result<usize, Error> {
+        Ok(self.plan.roster().find(name)?)
+    }
+
+    /// Follows these metrics over time too, with all series in this many steps.
+    pub fn watch(&mut self, metrics: impl IntoIterator<Item = usize>, points: usize) {
+        let mut known: rustc_hash::FxHashSet<usize> = self.recording.series.iter().copied().collect();
+        self.recording.series.extend(metrics.into_iter().filter(|&metric| known.insert(metric)));
+        self.recording.points = points;
+    }
+
+    /// Follows load, goodput, latency, queues and rejections over time. Many clients are followed as one.
+    pub fn watch_overview(&mut self, points: usize) {
+        const TASKS: [&str; 6] = ["offered_rate", "attempt_rate", "goodput", "latency.p50", "latency.p99", "open.mean"];
+        let roster = self.plan.roster().clone();
+        let together = self.model.clients.len() > 32;
+        for scope in roster.scopes() {
+            let names: &[&str] = match scope.kind {
+                ScopeKind::Group if !together && scope.prefix.starts_with("clients.") => &TASKS,
+                ScopeKind::Total if together => &TASKS,
+                ScopeKind::Service => &["queue.mean", "queue_age.max", "rejection_rate", "buffered.mean"],
+                ScopeKind::Pool => &["queue.mean"],
+                _ => continue,
+            };
+            self.recording
+                .series
+                .extend(names.iter().filter_map(|name| roster.metric(&format!("{}.{name}", scope.prefix))));
+        }
+        let series = std::mem::take(&mut self.recording.series);
+        self.watch(series, points);
+    }
+
+    /// How the engine is to run one replication.
+    pub fn setup(&self, replication: u64) -> Setup {
+        let Settings { seed, limits, .. } = self.settings;
+        Setup { seed, replication, recording: self.recording.clone(), tracing: None, limits }
+    }
+
+    /// One replication at time 0, to advance a little at a time.
+    pub fn start(&self, replication: u64) -> Run {
+        Run::new(&self.plan, &self.setup(replication))
+    }
+
+    /// Takes a run to its end, or to a limit.
+    pub fn finish(&self, mut run: Run, monitor: &Monitor) -> Result<Replication, Error> {
+        let events_before = run.events();
+        let limit = loop {
+            monitor.proceed()?;
+            match run.advance_some(self.model.duration, EVENTS_BETWEEN_LOOKS) {
+                Ok(false) => {}
+                ended => break ended.err(),
+            }
+        };
+        monitor.count(run.events() - events_before);
+        Ok(Replication::of(&run, limit))
+    }
+
+    /// Runs one replication on this thread.
+    pub fn replicate(&self, replication: u64, monitor: &Monitor) -> Result<Replication, Error> {
+        self.finish(self.start(replication), monitor)
+    }
+
+    /// Runs these replications on all cores. The caller has announced them to the monitor.
+    pub(super) fn replicate_each(&self, numbers: Range<u32>, monitor: &Monitor) -> Result<Vec<Replication>, Error> {
+        numbers.into_par_iter().with_max_len(1).map(|number| self.replicate(number.into(), monitor)).collect()
+    }
+
+    /// Runs every replication, on all cores.
+    pub fn run(&self, monitor: &Monitor) -> Result<Outcome, Error> {
+        let mut outcome = Outcome::new(self.clone());
+        outcome.extend_to(self.settings.replications, monitor)?;
+        Ok(outcome)
+    }
+}
+
+impl Outcome {
+    /// Runs further replications, on all cores, until there are this many.
+    pub fn extend_to(&mut self, replications: u32, monitor: &Monitor) -> Result<(), Error> {
+        let numbers = self.replications.len() as u32..replications;
+        monitor.plan(numbers.len() as u64);
+        self.replications.extend(self.trial.replicate_each(numbers, monitor)?);
+        self.trial.settings.replications = self.replications.len() as u32;
+        Ok(())
+    }
+}

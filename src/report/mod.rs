@@ -1,0 +1,65 @@
+//! Results as findings, and findings as text, CSV, JSON, SVG and HTML.
+
+mod command;
+mod curves;
+mod findings;
+mod html;
+mod number;
+mod remarks;
+mod run;
+mod save;
+mod scale;
+mod svg;
+mod sweep;
+mod sweep_charts;
+mod terminal;
+mod tidy;
+
+pub use command::{arguments, command, slurm_script};
+pub use curves::{event_marks, overview_charts, time_line};
+pub use findings::{Axis, Block, Chart, Entry, Findings, HeatMap, Line, Mark, Point, Table, Tone};
+pub use number::{counted, estimate, proportion, quantity};
+pub use remarks::{caution, caution_notes, check_detail, check_note, leads, method};
+pub use save::{CSV, FILES, JSON, json_text, open, save, save_findings};
+pub use sweep::{SweepJson, cell_csv, sweep_csv_header};
+
+use crate::lab::{Error, Monitor, Question, Scenario, Status};
+
+/// How many steps a run's curves have.
+pub const CURVE_POINTS: usize = 120;
+
+/// A result that can be shown and saved.
+pub trait Report: Send {
+    /// What it says, for people.
+    fn findings(&self) -> Findings;
+
+    /// What it says, for programs: a JSON object. [`json_text`] adds where it came from.
+    fn json(&self) -> serde_json::Value;
+
+    /// Its main table as CSV.
+    fn csv(&self) -> String {
+        self.findings().first_table().map(Table::csv).unwrap_or_default()
+    }
+
+    /// Further files to save with it, by name.
+    fn files(&self) -> Vec<(&'static str, String)> {
+        Vec::new()
+    }
+
+    /// Whether its checks and requirements hold.
+    fn status(&self) -> Status {
+        Status::Done
+    }
+}
+
+/// Answers any question about a scenario, on all cores.
+pub fn answer(question: &Question, scenario: &Scenario, monitor: &Monitor) -> Result<Box<dyn Report>, Error> {
+    Ok(match question {
+        Question::Run => {
+            let mut trial = scenario.compile()?;
+            trial.watch_overview(CURVE_POINTS);
+            Box::new(trial.run(monitor)?)
+        }
+        Question::Sweep(sweep) => Box::new(sweep.answer(scenario, monitor)?),
+    })
+}

@@ -1,0 +1,101 @@
+//! Checks, cautions and split replications, in sentences. Every command says them the same way.
+
+use super::{Block, Tone, counted, proportion, quantity};
+use crate::lab::{Caution, CheckResult, Failure, Outcome, Settings, Strain};
+use crate::model::{Time, metric::Unit};
+use std::ops::Range;
+
+/// How a result was obtained, for a subtitle.
+pub fn method(settings: &Settings, window: Option<&Range<Time>>) -> String {
+    let measured = window.map(|window| format!(", measured over {}..{}", window.start, window.end));
+    let replications = counted(settings.replications as usize, "replication");
+    let intervals = if settings.replications > 1 { "; ± is a 95% interval" } else { "" };
+    format!("{replications}, seed {}{}{intervals}", settings.seed, measured.unwrap_or_default())
+}
+
+/// What must be said before any mean: that a run stopped early, or that only some replications collapsed.
+pub fn leads(outcome: &Outcome) -> Vec<Block> {
+    let stopped = outcome.limit().map(|limit| {
+        let count = outcome.replications.iter().filter(|run| run.limit.is_some()).count();
+        let runs = format!("{count} of {}", counted(outcome.replications.len(), "replication"));
+        Block::Lead(
+            Tone::Bad,
+            format!("{runs} hit a limit, and the figures cover only the time before it. One {limit}"),
+        )
+    });
+    let split = outcome.collapsed().map(|share| {
+        let rest = "The others did not, so no run had the means below.";
+        Block::Lead(Tone::Bad, format!("Replications that collapsed: {}. {rest}", proportion(share)))
+    });
+    stopped.into_iter().chain(split).collect()
+}
+
+/// A check's result, with the value found and the reason if it failed.
+pub fn check_note(result: &CheckResult) -> Block {
+    Block::Note(Tone::of(result.passed), format!("{}: {}", result.check, check_detail(result)))
+}
+
+/// What a check found, such as `0.4% in 3 of 8 runs`.
+pub fn check_detail(result: &CheckResult) -> String {
+    let found = quantity(result.value.unwrap_or(f64::NAN), result.unit);
+    let place = if result.check.contains(&result.metric) { String::new() } else { format!(" at {}", result.metric) };
+    let runs = result.runs.map(|runs| format!("held in {}", proportion(runs)));
+    let found = runs.unwrap_or_else(|| format!("found {found}")) + &place;
+    match &result.reason {
+        None => found,
+        Some(Failure::NoValue { replications }) => {
+            format!("no value in {}{place}", counted(*replications, "replication"))
+        }
+        Some(Failure::StoppedEarly) => "a run hit a limit before the window's end".into(),
+        Some(Failure::Survivors(strain)) => format!("{found}, but only among tasks that ended: {}", strained(*strain)),
+    }
+}
+
+fn strained(strain: Strain) -> String {
+    match strain {
+        Strain::Deadlocked { tasks } => format!("{} deadlocked", counted(tasks as usize, "task")),
+        Strain::Growing { per_second } => {
+            format!("the backlog is still growing, by {}", quantity(per_second, Unit::PerSecond))
+        }
+    }
+}
+
+/// A note for each of an outcome's cautions, up to a few of each kind.
+pub fn caution_notes(outcome: &Outcome) -> Vec<Block> {
+    const OF_A_KIND_MAX: usize = 3;
+    let mut cautions = outcome.cautions();
+    cautions.sort_by_key(Caution::kind);
+    let mut notes = Vec::new();
+    for kind in cautions.chunk_by(|a, b| a.kind() == b.kind()) {
+        notes.extend(kind.iter().take(OF_A_KIND_MAX).map(caution));
+        if let Some(more @ 1..) = kind.len().checked_sub(OF_A_KIND_MAX) {
+            notes.push(format!("The same goes for {more} more."));
+        }
+    }
+    notes.into_iter().map(|text| Block::Note(Tone::Warning, text)).collect()
+}
+
+/// A caution and what to do about it.
+pub fn caution(caution: &Caution) -> String {
+    let count = |value| quantity(value, Unit::Count);
+    match caution {
+        Caution::Strained { client, strain } => {
+            format!("{client}: {}. Its latency covers only the tasks that got through.", strained(*strain))
+        }
+        Caution::TooShort { client, open } => format!(
+            "The run is too short for {client}: {} of its tasks are still open at the end. Lengthen `duration`.",
+            quantity(*open, Unit::Share)
+        ),
+        Caution::Unsettled { client, open: [early, late] } => format!(
+            "{client} has not settled: {} tasks are open early in the window and {} late. Use --warmup auto, or \
+             lengthen `duration`.",
+            count(*early),
+            count(*late)
+        ),
+        Caution::FewSamples { metric, samples, needed } => format!(
+            "Too few samples for {metric}: {} a replication, where it needs {}.",
+            count(samples.round()),
+            count(*needed)
+        ),
+    }
+}
