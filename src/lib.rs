@@ -1,5 +1,7 @@
 //! A deterministic discrete-event simulator and policy lab for backpressure.
 
+#[cfg(feature = "gui")]
+pub mod app;
 pub mod files;
 pub mod kernel;
 pub mod lab;

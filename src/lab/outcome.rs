@@ -188,3 +188,13 @@ impl Outcome {
         Self { trial: self.trial.clone(), replications: kept.map(|(_, run)| run.clone()).collect() }
     }
 }
+
+impl Outcome {
+    /// How a metric differs from another outcome's, replication by replication; none if either lacks the metric.
+    ///
+    /// Under one seed, twin replications have the same traffic, so the interval is far narrower than either's own.
+    pub fn minus(&self, other: &Self, name: &str) -> Option<Estimate> {
+        let [ours, theirs] = [self, other].map(|side| Some(side.values(0, side.trial.plan.roster().metric(name)?)));
+        Some(Estimate::of(ours?.zip(theirs?).map(|(ours, theirs)| Some(ours? - theirs?))))
+    }
+}

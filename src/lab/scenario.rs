@@ -42,6 +42,8 @@ pub struct Scenario {
     pub settings: Settings,
     pub(super) variant: Option<String>,
     pub(super) changes: Vec<Override>,
+    /// The model before the variant and the changes.
+    written: Document,
     shelf: LogShelf,
 }
 
@@ -49,7 +51,7 @@ impl Scenario {
     /// A model with the default settings, whose arrival logs are relative to the working folder.
     pub fn new(document: Document) -> Self {
         let (folder, settings, shelf) = Default::default();
-        Self { document, folder, settings, variant: None, changes: Vec::new(), shelf }
+        Self { written: document.clone(), document, folder, settings, variant: None, changes: Vec::new(), shelf }
     }
 
     /// The model in a file, or the built-in one of this name.
@@ -84,6 +86,18 @@ impl Scenario {
 
     fn file_stem(&self) -> String {
         Path::new(self.document.origin()).file_stem().unwrap_or_default().to_string_lossy().into()
+    }
+
+    /// Another model, with no variant or changes, to run in the same way and from the same folder.
+    pub fn with_document(&self, document: Document) -> Self {
+        Self { written: document.clone(), document, variant: None, changes: Vec::new(), ..self.clone() }
+    }
+
+    /// The scenario before its variant and changes, and then those.
+    pub fn unwound(&self) -> (Self, Option<String>, Vec<Override>) {
+        let untouched = self.variant.is_none() && self.changes.is_empty();
+        let written = if untouched { &self.document } else { &self.written };
+        (self.with_document(written.clone()), self.variant.clone(), self.changes.clone())
     }
 
     /// The arrival logs that a model replays. Each file is read once.

@@ -1,0 +1,155 @@
+//! The screen from which things are opened: recent files and the built-in models.
+
+use super::look::{Icon, Palette, bold, regular, widgets, widgets::Action, widgets::paint_text};
+use super::{Platform, diagram::Diagram};
+use crate::files::built_in_models;
+use egui::{
+    Align2, Rect, Role, ScrollArea, Sense, Stroke, StrokeKind, TextEdit, Ui, WidgetInfo, text::LayoutJob, vec2,
+};
+use std::path::{Path, PathBuf};
+
+const RECENT: &str = "recent-files";
+const RECENT_MAX: usize = 8;
+const CARD: egui::Vec2 = vec2(290.0, 112.0);
+
+/// What the user picked.
+pub enum Choice {
+    /// A file, or a built-in model by name.
+    Open(PathBuf),
+    /// A file yet to be named.
+    Browse,
+}
+
+/// One thing to open.
+pub struct Card {
+    /// Its heading.
+    pub title: String,
+    /// A sentence or two.
+    pub about: String,
+    /// The name to open it by.
+    pub name: String,
+    /// The shape of its system.
+    pub diagram: Diagram,
+}
+
+/// The cards, and the filter on them.
+pub struct Gallery {
+    /// Each heading and its cards, made when they are first shown.
+    shelves: Vec<(&'static str, Vec<Card>)>,
+    recent: Vec<PathBuf>,
+    filter: String,
+}
+
+impl Gallery {
+    pub fn new(platform: &dyn Platform) -> Self {
+        let recent = platform.recall(RECENT).unwrap_or_default().lines().map(PathBuf::from).collect();
+        Self { shelves: Vec::new(), recent, filter: String::new() }
+    }
+
+    /// Puts a file first among the recent ones.
+    pub fn remember(&mut self, platform: &dyn Platform, path: &Path) {
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+        self.recent.retain(|other| *other != path);
+        self.recent.insert(0, path);
+        self.recent.truncate(RECENT_MAX);
+        platform.remember(RECENT, &self.recent.iter().map(|path| format!("{}\n", path.display())).collect::<String>());
+    }
+
+    pub fn show(&mut self, ui: &mut Ui) -> Option<Choice> {
+        if self.shelves.is_empty() {
+            self.shelves = vec![("Built-in models", model_cards())];
+        }
+        let page = |ui: &mut Ui| egui::Frame::new().inner_margin(20).show(ui, |ui| self.page(ui)).inner;
+        ScrollArea::vertical().auto_shrink(false).show(ui, page).inner
+    }
+
+    fn page(&mut self, ui: &mut Ui) -> Option<Choice> {
+        let mut choice = widgets::row(
+            ui,
+            |ui| drop(ui.label(widgets::title("Pick a system to push over", 20.0))),
+            |ui| {
+                let browse = Action::new("Open a file…").icon(Icon::Folder).clicked(ui);
+                let filter = TextEdit::singleline(&mut self.filter).hint_text("Filter").margin(4).desired_width(150.0);
+                ui.add(filter.background_color(Palette::of(ui).card)).accessible_name("Filter");
+                browse.then_some(Choice::Browse)
+            },
+        );
+        ui.label(widgets::note("Or drop a model, an experiment or a folder of results on this window."));
+        if !self.recent.is_empty() {
+            widgets::section(ui, "Recent files");
+            ui.horizontal_wrapped(|ui| {
+                for path in &self.recent {
+                    let name = path.file_name().unwrap_or_default().to_string_lossy();
+                    if ui.add(Action::new(&name).icon(Icon::Clock)).on_hover_text(path.display().to_string()).clicked()
+                    {
+                        choice = Some(Choice::Open(path.clone()));
+                    }
+                }
+            });
+        }
+        let filter = self.filter.trim().to_lowercase();
+        for (heading, cards) in &self.shelves {
+            let matches = |card: &&Card| {
+                [&card.title, &card.about, &card.name].iter().any(|text| text.to_lowercase().contains(&filter))
+            };
+            widgets::section(ui, heading);
+            let picked = shelf(ui, &cards.iter().filter(matches).collect::<Vec<_>>());
+            choice = picked.map(|card| Choice::Open(card.name.clone().into())).or(choice);
+        }
+        choice
+    }
+}
+
+fn model_cards() -> Vec<Card> {
+    let card = |document: crate::model::Document| {
+        let model = document.model().ok()?;
+        Some(Card {
+            diagram: Diagram::new(&model),
+            title: model.name,
+            about: model.about,
+            name: document.origin().into(),
+        })
+    };
+    built_in_models().into_iter().filter_map(card).collect()
+}
+
+fn shelf<'a>(ui: &mut Ui, cards: &[&'a Card]) -> Option<&'a Card> {
+    let (width, gap) = (ui.available_width(), 10.0);
+    let columns = ((width / CARD.x) as usize).max(1);
+    let pitch = vec2((width + gap) / columns as f32, CARD.y + gap);
+    let (grid, _) = ui.allocate_exact_size(vec2(width, pitch.y * cards.len().div_ceil(columns) as f32), Sense::hover());
+    let mut picked = None;
+    for (index, card) in cards.iter().enumerate() {
+        let corner = grid.min + pitch * vec2((index % columns) as f32, (index / columns) as f32);
+        if tile(ui, Rect::from_min_size(corner, pitch - vec2(gap, gap)), card) {
+            picked = Some(*card);
+        }
+    }
+    picked
+}
+
+fn tile(ui: &Ui, rect: Rect, card: &Card) -> bool {
+    let (palette, painter) = (Palette::of(ui), ui.painter());
+    let response = ui.interact(rect, ui.scope_id().with(&card.name), Sense::click());
+    response.widget_info(|| WidgetInfo::labeled(Role::Button, true, &card.title));
+    if response.gained_focus() {
+        response.scroll_to_me(None);
+    }
+    let border = if response.hovered() || response.has_focus() { palette.accent } else { palette.line };
+    painter.rect(rect, 8, palette.card, Stroke::new(1.0, border), StrokeKind::Inside);
+
+    let inner = rect.shrink(12.0);
+    card.diagram.paint_outline(ui, Rect::from_min_size(inner.right_top() - vec2(72.0, 3.0), vec2(72.0, 36.0)));
+    let write = |down, text, font, color| {
+        paint_text(painter, (inner.min + vec2(0.0, down), Align2::LEFT_TOP), text, font, color, inner.width() - 78.0)
+    };
+    write(0.0, &card.title, bold(14.0), palette.text);
+    write(19.0, &card.name, egui::FontId::monospace(10.5), palette.muted);
+    let mut about = LayoutJob::simple(card.about.clone(), regular(12.0), palette.muted, inner.width());
+    about.wrap.max_rows = 3;
+    let about = painter.layout_job(about);
+    painter.galley(inner.min + vec2(0.0, 42.0), about.clone(), palette.muted);
+    if about.elided { response.on_hover_text(&card.about) } else { response }
+        .on_hover_cursor(egui::CursorIcon::PointingHand)
+        .clicked()
+}

@@ -1,0 +1,39 @@
+//! The window: a diagram, linked plots and knobs over one model, with sweeps and searches beside them.
+//!
+//! It computes no result itself. A [`Session`] holds the model and what has been tried on it, jobs hand that to
+//! [`crate::lab`] off the UI thread, and each screen draws what has come back so far. Whatever depends on the machine
+//! is behind [`Platform`].
+
+mod answers;
+mod bar;
+mod chart;
+mod desk;
+mod diagram;
+mod explore;
+mod export;
+mod faults;
+mod findings;
+mod gallery;
+mod jobs;
+mod knobs;
+mod live;
+mod look;
+mod opening;
+mod parameters;
+mod pickers;
+mod platform;
+mod prompt;
+mod range;
+mod results;
+mod selection;
+mod session;
+mod shell;
+mod shortcuts;
+mod sidebar;
+mod sweep;
+
+use desk::Desk;
+pub use platform::{Desktop, Platform, Purpose, Slices, open};
+pub use selection::Selection;
+pub use session::Session;
+pub use shell::App;

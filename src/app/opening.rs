@@ -1,0 +1,148 @@
+//! Opens whatever is picked, typed or dropped, off the UI thread.
+
+use super::prompt::{Prompt, Reply};
+use super::shell::{App, Bench, Page};
+use super::{Purpose, Session, answers::Answer, gallery::Choice, jobs::Job, sweep::Board};
+use crate::lab::{Archive, Error, Experiment, Monitor, Question, Scenario, Shards};
+use crate::{model::Document, report};
+use std::path::{Path, PathBuf};
+
+/// A file on its way in.
+#[derive(Default)]
+pub struct Opening {
+    prompt: Option<Prompt>,
+    job: Option<Job<Result<(Session, Opened), Error>>>,
+}
+
+/// What a file turned out to be.
+enum Opened {
+    Model,
+    /// A sweep that fits on a board, with the cells that were saved. An experiment has none yet.
+    Sweep(Box<Board>),
+    Question(Question),
+    Answer(Box<Answer>),
+}
+
+impl Opening {
+    /// Whether something is being read.
+    pub fn is_running(&self) -> bool {
+        self.job.is_some()
+    }
+}
+
+fn read(path: &Path, monitor: &Monitor) -> Result<(Session, Opened), Error> {
+    let results = [Some(path), path.parent().filter(|_| path.is_file() && is_result(path))];
+    if let Some(folder) = results.into_iter().flatten().find(|folder| folder.join(Archive::RECORD).is_file()) {
+        return read_results(folder);
+    }
+    let loaded = Scenario::load(path)?;
+    let Some(experiment) = Experiment::read(&loaded.document)? else {
+        return Ok((Session::new(loaded)?, Opened::Model));
+    };
+    let (question, scenario) = experiment.prepare(&experiment.scenario(&loaded.folder)?, monitor)?;
+    let opened = match Board::of(&question, &scenario)? {
+        Some(board) => Opened::Sweep(board.into()),
+        None if question == Question::Run => Opened::Model,
+        None => Opened::Question(question),
+    };
+    Ok((Session::new(scenario)?, opened))
+}
+
+/// A file dialog picks files, so any file that a command wrote stands for its folder.
+fn is_result(path: &Path) -> bool {
+    report::FILES.into_iter().chain([Archive::RECORD]).any(|name| path.ends_with(name))
+}
+
+fn read_results(folder: &Path) -> Result<(Session, Opened), Error> {
+    let (record, findings) = report::open(folder)?;
+    let (question, recorded) = (record.experiment.question.clone(), record.scenario()?);
+    // The record's own copy of the model is the last resort: it has the changes written in, and no file to go back to.
+    let copy =
+        || recorded.with_document(Document::new(folder.join("model.ron").display().to_string(), &record.resolved));
+    let mut scenario = record
+        .experiment
+        .scenario(Path::new(""))
+        .ok()
+        .filter(|found| found.document == recorded.document)
+        .unwrap_or_else(copy);
+    scenario.settings = recorded.settings.clone();
+    let filled = |mut board: Board| {
+        let shards = Shards::gather(&[Archive::open(folder).ok()?], board.cells.len() as u64).ok()?;
+        for line in shards.lines().ok()? {
+            board.add(line.and_then(|(number, line)| shards.parse(number, &line)).ok()?);
+        }
+        Some(board)
+    };
+    let opened = match Board::of(&question, &scenario).ok().flatten().and_then(filled) {
+        Some(board) => Opened::Sweep(board.into()),
+        None => Opened::Answer(Answer { scenario: scenario.clone(), question, findings, report: None }.into()),
+    };
+    Ok((Session::new(scenario)?, opened))
+}
+
+impl App {
+    /// Opens a file, or a built-in model by its name.
+    pub fn open(&mut self, path: PathBuf) {
+        self.opening.job = Some(self.desk.jobs.once(move |monitor| read(&path, monitor)));
+    }
+
+    pub(super) fn choose(&mut self, choice: Choice) {
+        match choice {
+            Choice::Open(path) => self.open(path),
+            Choice::Browse => {
+                self.opening.prompt = Some(Prompt::new("Open a model, an experiment or results", Purpose::Open))
+            }
+        }
+    }
+
+    /// Puts a model in place of the open one.
+    pub(super) fn start(&mut self, session: Session) {
+        let path = Path::new(session.base().document.origin());
+        if self.desk.platform.exists(path) {
+            self.gallery.remember(&*self.desk.platform, path);
+        }
+        (self.bench, self.page) = (Bench::new(session), Page::Explore);
+    }
+
+    pub(super) fn open_what_is_asked_for(&mut self, context: &egui::Context) {
+        if let Some(path) = context.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned())) {
+            self.open(path);
+        }
+        match self.opening.prompt.as_mut().map(|prompt| prompt.show(context, &*self.desk.platform)) {
+            Some(Reply::Chosen(path)) => self.open(path),
+            Some(Reply::Cancelled) => self.opening = Opening::default(),
+            Some(Reply::Waiting) | None => {}
+        }
+        let Some(result) = super::jobs::finish(&mut self.opening.job) else { return };
+        context.request_repaint();
+        if let (Err(error), Some(prompt)) = (&result, &mut self.opening.prompt) {
+            prompt.problem = Some(error.to_string());
+            return;
+        }
+        self.opening.prompt = None;
+        if let Some((session, opened)) = self.desk.report(result) {
+            self.start(session);
+            self.go_to(opened);
+        }
+    }
+
+    fn go_to(&mut self, opened: Opened) {
+        let Bench { session, sweeps, answers, .. } = &mut self.bench;
+        self.page = match opened {
+            Opened::Model => Page::Explore,
+            Opened::Sweep(mut board) => {
+                board.resume(&self.desk.jobs);
+                sweeps.open(*board, session);
+                Page::Sweep
+            }
+            Opened::Question(question) => {
+                answers.ask(&self.desk, session.scenario().clone(), question);
+                Page::Answers
+            }
+            Opened::Answer(answer) => {
+                answers.open(*answer);
+                Page::Answers
+            }
+        };
+    }
+}

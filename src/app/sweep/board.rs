@@ -1,0 +1,126 @@
+//! A sweep's cells so far, and the work that fills in the rest.
+
+use super::order::Plane;
+use crate::app::export::Lender;
+use crate::app::jobs::{Job, Jobs, Outbox};
+use crate::lab::{Cell, Error, Estimate, Grid, Question, Scenario, Swept};
+use crate::model::metric::{Formula, Roster, Unit};
+use rustc_hash::FxHashMap;
+use std::{
+    ops::ControlFlow,
+    sync::{Arc, atomic::AtomicUsize, atomic::Ordering::Relaxed},
+};
+
+/// A board keeps every metric of every cell in memory.
+const CELLS_MAX: u64 = 40_000;
+
+/// A sweep of one or two axes. The last axis runs across.
+pub struct Board {
+    pub grid: Arc<Grid>,
+    pub plane: Plane,
+    /// The metrics of the model that the cells start from.
+    pub roster: Arc<Roster>,
+    pub cells: Vec<Option<Arc<Cell>>>,
+    /// How many cells are in.
+    pub done: usize,
+    job: Option<Job<Cell>>,
+    /// The metrics on show, by cell. Searching ten thousand cells by name in every frame would be too slow.
+    columns: FxHashMap<String, Vec<Option<Estimate>>>,
+}
+
+impl Board {
+    /// An empty board for a question, if it is a sweep of every combination of one or two axes and not too large.
+    pub fn of(question: &Question, scenario: &Scenario) -> Result<Option<Self>, Error> {
+        let Question::Sweep(sweep) = question else { return Ok(None) };
+        let grid = sweep.grid(scenario)?;
+        (grid.axes.len() <= 2 && sweep.samples.is_none() && grid.size() <= CELLS_MAX)
+            .then(|| Self::new(grid))
+            .transpose()
+    }
+
+    /// An empty board. It checks the axes, which can take a moment.
+    pub fn new(grid: Grid) -> Result<Self, Error> {
+        grid.verify()?;
+        let (size, columns) = (grid.size() as usize, grid.axes[grid.axes.len() - 1].values.len());
+        let roster = grid.scenario.compile()?.plan.roster().clone();
+        let (plane, cells) = (Plane { columns, rows: size / columns }, vec![None; size]);
+        Ok(Self { grid: grid.into(), plane, roster, cells, done: 0, job: None, columns: Default::default() })
+    }
+
+    /// Runs the cells that are missing, on every core.
+    pub fn resume(&mut self, jobs: &Jobs) {
+        let missing: Arc<[usize]> =
+            self.plane.coarse_first().into_iter().filter(|&cell| self.cells[cell].is_none()).collect();
+        let next = Arc::new(AtomicUsize::new(0));
+        self.job = Some(jobs.on_every_core(|| {
+            let (grid, missing, next) = (self.grid.clone(), missing.clone(), next.clone());
+            move |outbox: &Outbox<Cell>| {
+                let Some(&cell) = missing.get(next.fetch_add(1, Relaxed)) else { return ControlFlow::Break(()) };
+                grid.run_cell(cell as u64, &outbox.monitor).into_iter().for_each(|cell| outbox.send_unhurried(cell));
+                ControlFlow::Continue(())
+            }
+        }));
+    }
+
+    /// Stops the work, and keeps the cells so far.
+    pub fn stop(&mut self) {
+        self.job = None;
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.job.is_some()
+    }
+
+    /// Takes in the cells that have finished.
+    pub fn receive(&mut self) {
+        while let Some(cell) = self.job.as_mut().and_then(Job::poll) {
+            self.add(cell);
+        }
+        self.job.take_if(|job| job.is_finished());
+    }
+
+    /// Takes in one cell.
+    pub fn add(&mut self, cell: Cell) {
+        let number = cell.cell as usize;
+        for (metric, column) in &mut self.columns {
+            column[number] = Some(read(&cell, metric, &self.roster));
+        }
+        self.done += usize::from(self.cells[number].replace(cell.into()).is_none());
+    }
+
+    /// Makes a metric ready for [`Board::column`].
+    pub fn follow(&mut self, metric: &str) {
+        if !self.columns.contains_key(metric) {
+            let column = self.cells.iter().map(|cell| Some(read(cell.as_ref()?, metric, &self.roster))).collect();
+            self.columns.insert(metric.into(), column);
+        }
+    }
+
+    /// A followed metric in each cell that has run.
+    pub fn column(&self, metric: &str) -> &[Option<Estimate>] {
+        &self.columns[metric]
+    }
+
+    /// The cells so far, as the command line has them.
+    pub fn lender(&self) -> Lender {
+        let (grid, cells) = (self.grid.clone(), self.cells.clone());
+        Box::new(move |write| {
+            write(&Swept {
+                grid: (*grid).clone(),
+                cells: cells.iter().flatten().map(|cell| (**cell).clone()).collect(),
+            })
+        })
+    }
+}
+
+fn read(cell: &Cell, metric: &str, roster: &Roster) -> Estimate {
+    // Figures from part of a window would pass for figures from all of it.
+    if cell.limit.is_some() || cell.error.is_some() {
+        return Estimate::default();
+    }
+    // A cell that keeps the usual metrics leaves out those that were zero. Only a count or a rate cannot have been null.
+    let zero = roster.metric(metric).map(|metric| roster.definition(metric)).filter(|definition| {
+        !definition.core && matches!(definition.formula, Formula::Total(_)) | (definition.unit == Unit::PerSecond)
+    });
+    cell.get(metric).unwrap_or_else(|| Estimate::of(zero.map(|_| Some(0.0))))
+}
