@@ -33,7 +33,7 @@ mod sidebar;
 mod sweep;
 
 use desk::Desk;
-pub use platform::{Desktop, Platform, Purpose, Slices, open};
+pub use platform::{Desktop, Platform, Purpose, Slices, open, open_path};
 pub use selection::Selection;
 pub use session::Session;
 pub use shell::App;

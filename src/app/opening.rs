@@ -86,6 +86,12 @@ impl App {
         self.opening.job = Some(self.desk.jobs.once(move |monitor| read(&path, monitor)));
     }
 
+    /// Opens a file from behind the gallery, so that no other model is seen first, or left up if it cannot be read.
+    pub(super) fn start_on(&mut self, path: PathBuf) {
+        self.page = Page::Gallery;
+        self.open(path);
+    }
+
     pub(super) fn choose(&mut self, choice: Choice) {
         match choice {
             Choice::Open(path) => self.open(path),

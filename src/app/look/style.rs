@@ -15,7 +15,7 @@ pub fn regular(size: f32) -> FontId {
 
 /// The heavier face at a size.
 pub fn bold(size: f32) -> FontId {
-    FontId::unique(size, FontFamily::Name(BOLD.into()))
+    FontId::new(size, FontFamily::Name(BOLD.into()))
 }
 
 /// Sets up both themes. The fonts take effect from the next frame.

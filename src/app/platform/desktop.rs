@@ -14,12 +14,24 @@ use std::{
 /// # Errors
 /// If no window can be shown, as on a machine with no display.
 pub fn open(scenario: Option<Scenario>) -> Result<(), String> {
+    run(|context, platform| App::new(context, platform, scenario))
+}
+
+/// As [`open`], for anything that the window can read: a model, an experiment or a folder of results.
+pub fn open_path(path: PathBuf) -> Result<(), String> {
+    run(|context, platform| {
+        let mut app = App::new(context, platform, None);
+        app.start_on(path);
+        app
+    })
+}
+
+fn run(create: impl FnOnce(&egui::Context, Arc<dyn Platform>) -> App) -> Result<(), String> {
     let viewport =
         egui::ViewportBuilder::default().with_inner_size([1440.0, 900.0]).with_min_inner_size([640.0, 360.0]);
     let options = eframe::NativeOptions { viewport: viewport.with_app_id("surgelab"), ..Default::default() };
     let platform = Arc::new(Desktop::new(dirs::config_dir().map(|folder| folder.join("surgelab"))));
-    let create =
-        |creation: &eframe::CreationContext| Ok(Box::new(App::new(&creation.egui_ctx, platform, scenario)) as _);
+    let create = |creation: &eframe::CreationContext| Ok(Box::new(create(&creation.egui_ctx, platform)) as _);
     eframe::run_native("Surgelab", options, Box::new(create)).map_err(|error| match error {
         // The library's own words for this begin with a place in its source code.
         eframe::Error::WinitEventLoop(_) => "there is no display".into(),

@@ -2,7 +2,7 @@
 
 mod desktop;
 
-pub use desktop::{Desktop, open};
+pub use desktop::{Desktop, open, open_path};
 use std::{
     io,
     ops::ControlFlow,
