@@ -1,3 +1,5 @@
 //! The `surgelab` program.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    surgelab::cli::main()
+}

@@ -5,5 +5,5 @@ mod models;
 mod store;
 
 pub use logs::{LogShelf, load_logs, parse_log};
-pub use models::{ModelFile, built_in_model, built_in_models, load_model};
-pub use store::{FileError, Journal, write_new, write_whole};
+pub use models::{ModelFile, built_in_experiment, built_in_experiments, built_in_model, built_in_models, load_model};
+pub use store::{Draft, FileError, Journal, write_new, write_whole};

@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 static GALLERY: Dir = include_dir!("$CARGO_MANIFEST_DIR/models");
+static EXPERIMENTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/experiments");
 
 /// A model's text, and where it was found.
 #[derive(Clone, Debug)]
@@ -25,7 +26,21 @@ impl ModelFile {
 
 /// Every built-in model, in order of name. Each one's origin is its name.
 pub fn built_in_models() -> Vec<Document> {
-    let files = GALLERY.files().filter(|file| file.path().extension().is_some_and(|extension| extension == "ron"));
+    documents_in(&GALLERY)
+}
+
+/// Every built-in experiment, in order of name. Each one's origin is its name.
+pub fn built_in_experiments() -> Vec<Document> {
+    documents_in(&EXPERIMENTS)
+}
+
+/// The built-in experiment of this name.
+pub fn built_in_experiment(name: &str) -> Option<Document> {
+    built_in_experiments().into_iter().find(|document| document.origin() == name)
+}
+
+fn documents_in(folder: &Dir) -> Vec<Document> {
+    let files = folder.files().filter(|file| file.path().extension().is_some_and(|extension| extension == "ron"));
     let documents =
         files.filter_map(|file| Some(Document::new(file.path().file_stem()?.to_str()?, file.contents_utf8()?)));
     let mut documents: Vec<_> = documents.collect();

@@ -21,17 +21,49 @@ impl FileError {
     }
 }
 
-/// Writes a file beside its place and then moves it there, so that a full disk or a kill leaves the old one alone.
-pub fn write_whole(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), FileError> {
-    // The name is fixed, so that the next attempt takes over what a kill left behind.
-    let draft = path.with_added_extension("partial");
-    let written = File::create(&draft).and_then(|file| {
-        let mut writer = BufWriter::new(file);
-        fill(&mut writer)?;
-        writer.into_inner()?.sync_all()?;
-        fs::rename(&draft, path)
-    });
-    written.inspect_err(|_| drop(fs::remove_file(&draft))).map_err(FileError::at(path))
+/// A file that is written beside its place and moved there when whole, so that a full disk or a kill leaves the
+/// old one alone.
+#[derive(Debug)]
+pub struct Draft {
+    path: PathBuf,
+    writer: BufWriter<File>,
+}
+
+impl Draft {
+    /// Starts a file.
+    pub fn new(path: &Path) -> Result<Self, FileError> {
+        let file = File::create(Self::beside(path)).map_err(FileError::at(path))?;
+        Ok(Self { path: path.into(), writer: BufWriter::with_capacity(1 << 18, file) })
+    }
+
+    /// The name is fixed, so that the next attempt takes over what a kill left behind.
+    fn beside(path: &Path) -> PathBuf {
+        path.with_added_extension("partial")
+    }
+
+    /// Adds text.
+    pub fn write(&mut self, text: &str) -> Result<(), FileError> {
+        self.writer.write_all(text.as_bytes()).map_err(FileError::at(&self.path))
+    }
+
+    /// Puts the file in its place.
+    pub fn finish(mut self) -> Result<(), FileError> {
+        let stored = self.writer.flush().and_then(|()| self.writer.get_ref().sync_all());
+        stored.and_then(|()| fs::rename(Self::beside(&self.path), &self.path)).map_err(FileError::at(&self.path))
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(Self::beside(&self.path));
+    }
+}
+
+/// Writes a file by way of a [`Draft`].
+pub fn write_whole(path: &Path, text: &str) -> Result<(), FileError> {
+    let mut draft = Draft::new(path)?;
+    draft.write(text)?;
+    draft.finish()
 }
 
 /// Writes a file unless it exists, even if another process is trying the same. Returns whether this call wrote it.
@@ -95,12 +127,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_write_that_fails_half_way_leaves_the_old_file_and_nothing_else() {
+    fn a_write_given_up_half_way_leaves_the_old_file_and_nothing_else() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("result.json");
-        write_whole(&path, |file| file.write_all(b"old")).unwrap();
-        let failed = write_whole(&path, |file| file.write_all(b"ne").and(Err(io::ErrorKind::StorageFull.into())));
-        assert!(failed.unwrap_err().to_string().contains("result.json"));
+        write_whole(&path, "old").unwrap();
+        Draft::new(&path).unwrap().write("ne").unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap(), "old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }

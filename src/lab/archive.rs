@@ -27,21 +27,28 @@ impl Archive {
     /// The file that says whose results a folder holds.
     pub const RECORD: &str = "record.ron";
 
-    /// Takes a folder for an experiment's results, unless it holds another's or would lose one of these files.
+    /// Takes a folder for an experiment's results, if it [admits](Archive::admits) them.
     pub fn claim(folder: &Path, record: &Record, to_write: &[&str]) -> Result<Self, Error> {
-        fs::create_dir_all(folder).map_err(FileError::at(folder))?;
-        let (path, shown) = (folder.join(Self::RECORD), folder.display());
-        let in_the_way = to_write.iter().find(|name| folder.join(name).exists());
-        if let (Some(name), false) = (in_the_way, path.exists()) {
-            return Err(format!("{shown} already has a {name} from elsewhere; choose another folder").into());
-        }
-        if (path.exists() || !write_new(&path, &to_ron(record))?)
-            && let Some(what) = Self::open(folder)?.record.differences(record)
-        {
-            let advice = "choose another folder, or remove this one";
-            return Err(format!("{shown} holds the results of a different experiment (other {what}); {advice}").into());
+        Self::admits(folder, record, to_write)?;
+        let path = folder.join(Self::RECORD);
+        if !path.exists() && !write_new(&path, &to_ron(record))? {
+            // Another process got there first.
+            Self::admits(folder, record, to_write)?;
         }
         Ok(Self { folder: folder.into(), record: record.clone() })
+    }
+
+    /// Makes a folder, and refuses one that cannot be written, holds another experiment's results, or would lose
+    /// one of these files.
+    pub fn admits(folder: &Path, record: &Record, to_write: &[&str]) -> Result<(), Error> {
+        fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).map_err(FileError::at(folder))?;
+        let in_the_way = to_write.iter().find(|name| folder.join(name).exists());
+        let fault = match folder.join(Self::RECORD).exists() {
+            true => (Self::open(folder)?.record.differences(record))
+                .map(|what| format!("holds the results of a different experiment (other {what})")),
+            false => in_the_way.map(|name| format!("already has a {name} from elsewhere")),
+        };
+        fault.map_or(Ok(()), |fault| Err(format!("{} {fault}; choose another folder", folder.display()).into()))
     }
 
     /// Opens a folder of results.
@@ -61,8 +68,8 @@ impl Archive {
         self.folder.join(format!("cells{part}.jsonl"))
     }
 
-    /// Opens a shard's journal to go on from where it stopped, and says how many of its cells it has.
-    pub fn resume(&self, shard: Shard, size: u64) -> Result<(Journal, usize), Error> {
+    /// Opens a shard's journal to go on from where it stopped, with the cells that it has.
+    pub fn resume(&self, shard: Shard, size: u64) -> Result<(Journal, Shards), Error> {
         let path = self.journal_path(shard);
         let mut journal = Journal::open(&path)?;
         let (mut bytes, mut done) = (0, 0);
@@ -71,7 +78,7 @@ impl Archive {
             for (place, line) in Journal::lines(&path)?.enumerate() {
                 let line = line?;
                 // After a power cut, even a line with an end may be damaged.
-                if place > 0 && number_of(&line).is_none_or(|number| Some(number) != numbers.next()) {
+                if place > 0 && numbers.next().and_then(|number| cell_in(&line, number)).is_none() {
                     break;
                 }
                 (bytes, done) = (bytes + line.len() as u64 + 1, place);
@@ -82,7 +89,7 @@ impl Archive {
             let header = Header { shard, experiment: self.record.provenance() };
             journal.append(&serde_json::json!(header).to_string())?;
         }
-        Ok((journal, done))
+        Ok((journal, Shards { journals: vec![path], cells: done as u64, part: shard }))
     }
 
     /// The shard that a journal holds, if it got as far as saying so.
@@ -97,22 +104,13 @@ impl Archive {
             None => Ok(Some(header.shard)),
         }
     }
-
-    /// One shard's cells, to read back.
-    pub fn shard(&self, shard: Shard, size: u64) -> Shards {
-        Shards { journals: vec![self.journal_path(shard)], cells: shard.cells(size).len() as u64, part: shard }
-    }
 }
 
-fn number_of(line: &str) -> Option<u64> {
-    #[derive(Deserialize)]
-    struct Numbered {
-        cell: u64,
-    }
-    serde_json::from_str(line).ok().map(|Numbered { cell }| cell)
+fn cell_in(line: &str, number: u64) -> Option<Cell> {
+    serde_json::from_str(line).ok().filter(|cell: &Cell| cell.cell == number)
 }
 
-/// Journals that together hold a sweep, or one part of it.
+/// Journals that together hold a sweep, or the start of one shard.
 #[derive(Clone, Debug)]
 pub struct Shards {
     journals: Vec<PathBuf>,
@@ -184,7 +182,7 @@ impl Shards {
 
     /// The cell in a line.
     pub fn parse(&self, number: u64, line: &str) -> Result<Cell, Error> {
-        serde_json::from_str(line).ok().filter(|cell: &Cell| cell.cell == number).ok_or_else(|| {
+        cell_in(line, number).ok_or_else(|| {
             let path = self.journals[number as usize % self.journals.len()].display();
             Error::Input(format!("cell {number} in {path} is damaged; run its sweep again to mend it"))
         })

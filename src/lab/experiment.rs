@@ -1,6 +1,6 @@
 //! A question about a model, with everything needed to ask it again.
 
-use super::{Error, Monitor, Scenario, Settings, Sweep};
+use super::{Error, Monitor, Scenario, Settings, Sweep, Verification};
 use crate::model::{Document, Override, Time, parse_window};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::path::Path;
@@ -16,6 +16,8 @@ pub enum Question {
     Run,
     /// How does that change with these settings?
     Sweep(Sweep),
+    /// Is it sound, and do its checks hold?
+    Check(Verification),
 }
 
 /// A question, a model and the options: a command line as a file.
@@ -48,6 +50,12 @@ pub struct Experiment {
     /// A time in place of the model's warm-up, or `"auto"` to find one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub warmup: Option<String>,
+    /// A run gives up after this many events.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_events: Option<u64>,
+    /// A run gives up with this many tasks, requests and branches alive at once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_in_flight: Option<usize>,
     /// What to find out.
     #[serde(default)]
     pub question: Question,
@@ -75,8 +83,21 @@ pub(super) fn read_versioned<T: DeserializeOwned>(document: &Document) -> Result
 impl Experiment {
     /// A question about a file or a built-in model, with every option at its default.
     pub fn new(model: impl Into<String>, question: Question) -> Self {
-        let (about, variant, set, seed, replications, window, warmup) = Default::default();
-        Self { format: SCHEMA, about, model: model.into(), variant, set, seed, replications, window, warmup, question }
+        let (about, variant, set, seed, replications, window, warmup, max_events, max_in_flight) = Default::default();
+        Self {
+            format: SCHEMA,
+            about,
+            model: model.into(),
+            variant,
+            set,
+            seed,
+            replications,
+            window,
+            warmup,
+            max_events,
+            max_in_flight,
+            question,
+        }
     }
 
     /// The experiment that asks a question of a scenario. Edits made straight to its document are not part of it.
@@ -112,7 +133,8 @@ impl Experiment {
         self.applied_to(Scenario::load(if is_built_in { Path::new(&self.model) } else { &file })?)
     }
 
-    pub(super) fn applied_to(&self, mut scenario: Scenario) -> Result<Scenario, Error> {
+    /// Applies the options to a model that is already loaded.
+    pub fn applied_to(&self, mut scenario: Scenario) -> Result<Scenario, Error> {
         if let Some(variant) = &self.variant {
             scenario = scenario.with_variant(variant)?;
         }
@@ -129,6 +151,8 @@ impl Experiment {
         let settings = &mut scenario.settings;
         settings.seed = self.seed.unwrap_or(settings.seed);
         settings.replications = self.replications.unwrap_or(settings.replications);
+        settings.limits.events = self.max_events.unwrap_or(settings.limits.events);
+        settings.limits.in_flight = self.max_in_flight.unwrap_or(settings.limits.in_flight);
         settings.window = self.window.as_deref().map(parse_window).transpose()?;
         Ok(scenario)
     }

@@ -15,6 +15,7 @@ mod record;
 mod scenario;
 mod sweep;
 mod trial;
+mod verification;
 mod warmup;
 
 pub use archive::{Archive, Shards};
@@ -30,3 +31,4 @@ pub use record::Record;
 pub use scenario::{Scenario, Settings};
 pub use sweep::{Cell, Grid, Influence, Shard, Survey, Sweep, Swept, in_order};
 pub use trial::Trial;
+pub use verification::{Verification, Verified};

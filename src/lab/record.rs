@@ -55,18 +55,30 @@ impl Record {
     /// The scenario as it was run. Nothing is read from disk until it is compiled.
     pub fn scenario(&self) -> Result<Scenario, Error> {
         let options = Experiment { variant: None, set: Vec::new(), ..self.experiment.clone() };
-        let mut scenario = options.applied_to(Scenario::new(Document::new(&self.experiment.model, &self.resolved)))?;
+        let mut scenario =
+            options.applied_to(Scenario::new(Document::changed(&self.experiment.model, &self.resolved)))?;
         scenario.folder = self.logs.as_ref().map(|logs| logs.folder.clone()).unwrap_or_default();
         scenario.variant.clone_from(&self.experiment.variant);
         scenario.changes = self.experiment.set.iter().map(|text| text.parse()).collect::<Result<Vec<Override>, _>>()?;
         Ok(scenario)
     }
 
+    /// Refuses a scenario whose arrival logs have changed since this record was made.
+    pub fn verify_logs(&self, scenario: &Scenario) -> Result<(), Error> {
+        match &self.logs {
+            Some(logs) if logs.fingerprint != fingerprint(&scenario.logs(&scenario.document.model()?)?) => {
+                Err(format!("an arrival log of {} has changed since this result", self.experiment.model).into())
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Everything that decides a result, for the head of its JSON. Where the files were is no part of it.
     ///
     /// Every value is plain, because pandas reads no document that has both lists and maps.
     pub fn provenance(&self) -> Map<String, Value> {
-        let Experiment { seed, replications, window, warmup, question, set, .. } = &self.experiment;
+        let Experiment { seed, replications, window, warmup, question, set, max_events, max_in_flight, .. } =
+            &self.experiment;
         let fields = [
             ("schema", json!(self.format)),
             ("version", json!(self.version)),
@@ -74,6 +86,8 @@ impl Record {
             ("replications", json!(replications)),
             ("window", json!(window)),
             ("warmup", json!(warmup)),
+            ("max_events", json!(max_events)),
+            ("max_in_flight", json!(max_in_flight)),
             ("question", json!(dialect().to_string(question).ok())),
             ("changes", json!((!set.is_empty()).then(|| set.join("\n")))),
             ("logs", json!(self.logs.as_ref().map(|logs| &logs.fingerprint))),

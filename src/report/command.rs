@@ -9,10 +9,12 @@ pub fn arguments(experiment: &Experiment) -> Vec<String> {
         Value::Object(question) => question.into_iter().next().unwrap_or_default(),
         name => (name.as_str().unwrap_or_default().into(), Value::Null),
     };
-    let Experiment { model, variant, set, seed, replications, window, warmup, .. } = experiment;
+    let Experiment { model, variant, set, seed, replications, window, warmup, max_events, max_in_flight, .. } =
+        experiment;
     let replications = replications.filter(|&count| count != Settings::default().replications);
     let common = json!({
-        "variant": variant, "set": set, "window": window, "warmup": warmup, "replications": replications, "seed": seed,
+        "variant": variant, "set": set, "window": window, "warmup": warmup, "max_events": max_events,
+        "max_in_flight": max_in_flight, "replications": replications, "seed": seed,
     });
     let mut words =
         vec![name.to_lowercase(), if model.starts_with('-') { format!("./{model}") } else { model.clone() }];
@@ -36,7 +38,7 @@ pub fn command(experiment: &Experiment) -> String {
 }
 
 /// A word that a POSIX shell passes on as it is.
-fn quoted(word: &str) -> String {
+pub fn quoted(word: &str) -> String {
     // The quoting library is also wary of these two, which no shell minds in an argument.
     let plain = |letter: char| letter.is_ascii_alphanumeric() || "_-./:=,".contains(letter);
     if word.starts_with(|first| first != '=') && word.chars().all(plain) {

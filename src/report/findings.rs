@@ -29,6 +29,15 @@ impl Findings {
         })
     }
 
+    /// What someone who reads only the numbers must still be told.
+    pub fn warnings(&self) -> Vec<String> {
+        let warning = |block: &Block| match block {
+            Block::Lead(Tone::Bad, text) | Block::Note(Tone::Bad | Tone::Warning, text) => Some(text.clone()),
+            _ => None,
+        };
+        self.blocks.iter().filter_map(warning).collect()
+    }
+
     pub(super) fn first_table(&self) -> Option<&Table> {
         self.all_blocks().find_map(|block| if let Block::Table(table) = block { Some(table) } else { None })
     }

@@ -1,5 +1,6 @@
 //! Results as findings, and findings as text, CSV, JSON, SVG and HTML.
 
+mod check;
 mod command;
 mod curves;
 mod findings;
@@ -9,19 +10,20 @@ mod remarks;
 mod run;
 mod save;
 mod scale;
+mod stream;
 mod svg;
 mod sweep;
 mod sweep_charts;
 mod terminal;
 mod tidy;
 
-pub use command::{arguments, command, slurm_script};
+pub use command::{arguments, command, quoted, slurm_script};
 pub use curves::{event_marks, overview_charts, time_line};
 pub use findings::{Axis, Block, Chart, Entry, Findings, HeatMap, Line, Mark, Point, Table, Tone};
 pub use number::{counted, estimate, proportion, quantity};
 pub use remarks::{caution, caution_notes, check_detail, check_note, leads, method};
-pub use save::{CSV, FILES, JSON, json_text, open, save, save_findings};
-pub use sweep::{SweepJson, cell_csv, sweep_csv_header};
+pub use save::{FILES, json_text, open, save};
+pub use stream::{Format, SweepStream};
 
 use crate::lab::{Error, Monitor, Question, Scenario, Status};
 
@@ -60,6 +62,7 @@ pub fn answer(question: &Question, scenario: &Scenario, monitor: &Monitor) -> Re
             trial.watch_overview(CURVE_POINTS);
             Box::new(trial.run(monitor)?)
         }
+        Question::Check(check) => Box::new(check.answer(scenario, monitor)?),
         Question::Sweep(sweep) => Box::new(sweep.answer(scenario, monitor)?),
     })
 }

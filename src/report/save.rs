@@ -8,9 +8,9 @@ use serde_json::Value;
 use std::{fs, path::Path};
 
 /// What `--format json` prints.
-pub const JSON: &str = "result.json";
+pub(super) const JSON: &str = "result.json";
 /// What `--format csv` prints.
-pub const CSV: &str = "metrics.csv";
+pub(super) const CSV: &str = "metrics.csv";
 const PAGE: &str = "report.html";
 const FINDINGS: &str = "findings.ron";
 const CHARTS: &str = "charts";
@@ -46,25 +46,21 @@ pub fn json_text(record: &Record, report: &dyn Report) -> String {
 pub fn save(archive: &Archive, report: &dyn Report) -> Result<(), Error> {
     let files = [(JSON, json_text(&archive.record, report)), (CSV, report.csv())];
     for (name, text) in files.into_iter().chain(report.files()) {
-        write(&archive.folder.join(name), &text)?;
+        write_whole(&archive.folder.join(name), &text)?;
     }
     save_findings(archive, report.findings())
 }
 
 /// Saves the page, its charts, and the findings themselves for [`open`].
-pub fn save_findings(archive: &Archive, mut findings: Findings) -> Result<(), Error> {
+pub(super) fn save_findings(archive: &Archive, mut findings: Findings) -> Result<(), Error> {
     findings.command.get_or_insert_with(|| command(&archive.record.experiment));
     let charts = archive.folder.join(CHARTS);
     for (name, svg) in findings.svgs() {
         fs::create_dir_all(&charts).map_err(FileError::at(&charts))?;
-        write(&charts.join(name), &svg)?;
+        write_whole(&charts.join(name), &svg)?;
     }
-    write(&archive.folder.join(FINDINGS), &to_ron(&findings))?;
-    Ok(write(&archive.folder.join(PAGE), &findings.html())?)
-}
-
-fn write(path: &Path, text: &str) -> Result<(), FileError> {
-    write_whole(path, |file| file.write_all(text.as_bytes()))
+    write_whole(&archive.folder.join(FINDINGS), &to_ron(&findings))?;
+    Ok(write_whole(&archive.folder.join(PAGE), &findings.html())?)
 }
 
 /// Reads back what any command saved in a folder, without running anything.

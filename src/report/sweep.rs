@@ -1,42 +1,20 @@
 //! What `sweep` and `merge` report.
 
 use super::{Block, Entry, Findings, Report, Table, Tone, counted, number, remarks, sweep_charts, tidy};
-use crate::lab::{Cell, Grid, Record, Survey, Swept};
+use crate::lab::{Cell, Grid, Survey, Swept};
 use crate::model::metric::Unit;
 use serde_json::{Value, json};
 
 /// The most cells in a terminal's table.
 const ROWS_SHOWN: usize = 64;
 
-/// The pieces of a sweep's JSON, so that it can be written a cell at a time.
-pub struct SweepJson;
-
-impl SweepJson {
-    /// Everything before the first cell.
-    pub fn opening(record: &Record) -> String {
-        let fields = record.provenance().into_iter().map(|(key, value)| format!("  \"{key}\": {value},\n"));
-        format!("{{\n{}  \"cells\": [", fields.collect::<String>())
-    }
-
-    /// What goes before a cell, given how many came earlier.
-    pub fn separator(earlier: usize) -> &'static str {
-        if earlier == 0 { "\n    " } else { ",\n    " }
-    }
-
-    /// Everything after the last cell.
-    pub fn closing(survey: &Survey) -> String {
-        let ranking = ranking_json(survey).map(|ranking| format!(",\n  \"ranking\": {ranking}"));
-        format!("\n  ]{}\n}}\n", ranking.unwrap_or_default())
-    }
-}
-
-fn ranking_json(survey: &Survey) -> Option<Value> {
+pub(super) fn ranking_json(survey: &Survey) -> Option<Value> {
     // The metric to rank by is always the first that is followed.
     survey.grid.sweep.rank.as_ref().map(|_| json!(survey.ranking(0)))
 }
 
 /// The first line of a sweep's CSV.
-pub fn sweep_csv_header(grid: &Grid) -> String {
+pub(super) fn csv_header(grid: &Grid) -> String {
     const OWN: [&str; 8] = ["cell", "status", "collapsed", "metric", "mean", "ci95_low", "ci95_high", "n"];
     let name = |path: &String| if OWN.contains(&path.as_str()) { format!("set.{path}") } else { path.clone() };
     let axes: Vec<_> = grid.axes.iter().map(|axis| name(&axis.path)).collect();
@@ -44,7 +22,7 @@ pub fn sweep_csv_header(grid: &Grid) -> String {
 }
 
 /// A row for each of a cell's metrics, or one without a metric if the cell is not a valid model.
-pub fn cell_csv(cell: &Cell) -> String {
+pub(super) fn cell_csv(cell: &Cell) -> String {
     let status = match cell {
         Cell { error: Some(_), .. } => "invalid",
         Cell { limit: Some(_), .. } => "limit",
@@ -88,7 +66,7 @@ impl Report for Swept {
     }
 
     fn csv(&self) -> String {
-        sweep_csv_header(&self.grid) + &self.cells.iter().map(cell_csv).collect::<String>()
+        csv_header(&self.grid) + &self.cells.iter().map(cell_csv).collect::<String>()
     }
 }
 

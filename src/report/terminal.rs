@@ -20,7 +20,10 @@ impl Findings {
             if text.is_empty() {
                 continue;
             }
-            if !matches!((previous, block), (Some(&Block::Heading(_)), _) | (Some(&Block::Note(..)), Block::Note(..))) {
+            if !matches!(
+                (previous, block),
+                (Some(&Block::Heading(_)), _) | (Some(&Block::Note(..)), Block::Note(..) | Block::Code(_))
+            ) {
                 lines.push(String::new());
             }
             lines.extend(text);
@@ -40,7 +43,7 @@ fn render(block: &Block, width: usize) -> Vec<String> {
         Block::Text(text) => wrap(text, width),
         Block::Heading(text) => vec![paint(BOLD, text)],
         Block::Code(text) => text.lines().map(|line| format!("    {}", printable(line))).collect(),
-        Block::Table(rows) => table(rows),
+        Block::Table(rows) => table(rows, width),
         Block::Chart(lines) => chart(lines),
         Block::HeatMap(map) => heat_map(map),
         Block::PageOnly(_) | Block::Folded(..) => Vec::new(),
@@ -74,18 +77,26 @@ fn gap(text: &str, width: usize) -> String {
     " ".repeat(width.saturating_sub(text.width()))
 }
 
-fn table(table: &Table) -> Vec<String> {
+/// A last column of sentences wraps, if there is room for it to be worth reading.
+fn table(table: &Table, width: usize) -> Vec<String> {
     let header: Vec<Entry> = table.columns.iter().map(Entry::from).collect();
-    let layout: Vec<(usize, bool)> = (0..header.len())
-        .map(|column| {
-            let entries = table.rows.iter().chain([&header]).filter_map(|row| row.get(column));
-            (entries.map(|entry| entry.text.width()).max().unwrap_or(0), table.is_numeric(column))
-        })
-        .collect();
+    let measure = |column| {
+        let entries = table.rows.iter().chain([&header]).filter_map(|row: &Vec<Entry>| row.get(column));
+        (entries.map(|entry| entry.text.width()).max().unwrap_or(0), table.is_numeric(column))
+    };
+    let layout: Vec<(usize, bool)> = (0..header.len()).map(measure).collect();
+    let indent: usize = layout.iter().rev().skip(1).map(|(width, _)| width + 2).sum();
     let line = |row: &[Entry], style: Option<Style>| {
-        let entries = row.iter().zip(&layout).map(|(entry, &(width, numeric))| {
-            let (text, gap) = (paint(style.unwrap_or(colour(entry.tone)), &entry.text), gap(&entry.text, width));
-            if numeric { gap + &text } else { text + &gap }
+        let entries = row.iter().zip(&layout).enumerate().map(|(column, (entry, &(own, numeric)))| {
+            let paint = |text: &str| paint(style.unwrap_or(colour(entry.tone)), text);
+            if numeric {
+                gap(&entry.text, own) + &paint(&entry.text)
+            } else if column + 1 < layout.len() {
+                paint(&entry.text) + &gap(&entry.text, own)
+            } else {
+                let pieces = wrap(&entry.text, width.saturating_sub(indent).max(40));
+                pieces.iter().map(|piece| paint(piece)).collect::<Vec<_>>().join(&format!("\n{:indent$}", ""))
+            }
         });
         entries.collect::<Vec<_>>().join("  ")
     };
@@ -165,7 +176,7 @@ fn heat_map(map: &HeatMap) -> Vec<String> {
             let entries = values.iter().map(|value| value.map_or(number::NO_VALUE.into(), entry));
             numbers.push([name.clone()].into_iter().chain(entries));
         }
-        lines.extend(table(&numbers));
+        lines.extend(table(&numbers, usize::MAX));
         return lines;
     }
     let margin = map.rows.iter().map(|name| name.width()).max().unwrap_or(0);

@@ -9,6 +9,8 @@ use serde_json::{Map, Value};
 use std::str::FromStr;
 
 const REPLICATIONS_MAX_DEFAULT: u32 = 1000;
+/// A model has hundreds of metrics, mostly idle. Past this many cells, keeping them all would take gigabytes.
+const SMALL_SWEEP: u64 = 1000;
 
 /// The results at one setting. This is also its form in JSON.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -166,6 +168,7 @@ impl Grid {
             self.sweep.metric.iter().chain(steered).flat_map(|pattern| roster.matching(pattern).unwrap_or_default());
         let asked: rustc_hash::FxHashSet<usize> = asked.collect();
         let by_default = self.sweep.metric.is_empty();
+        let keeps_all = self.sweep.all_metrics || by_default && self.size() <= SMALL_SWEEP;
         let mut kept = Vec::new();
         for scope in roster.scopes() {
             let entries = || scope.metrics.clone().zip(scope.kind.definitions());
@@ -175,11 +178,9 @@ impl Grid {
                     matches!(entry.formula, Formula::Sampled(Sample::Latency, _)) && asked.contains(&metric)
                 });
             for (metric, entry) in entries() {
-                let is_total = || scope.kind == ScopeKind::Total && USUAL.contains(&entry.name.as_str());
-                let says_something =
-                    || entry.core || is_total() || outcome.values(0, metric).flatten().any(|value| value != 0.0);
+                let is_usual = || entry.core || scope.kind == ScopeKind::Total && USUAL.contains(&entry.name.as_str());
                 let is_wanted = asked.contains(&metric) || has_latency && entry.name == "served_ratio";
-                if self.sweep.all_metrics || is_wanted || by_default && says_something() {
+                if keeps_all || is_wanted || by_default && is_usual() {
                     kept.push(([&scope.prefix, ".", &entry.name].concat(), outcome.estimate(metric)));
                 }
             }

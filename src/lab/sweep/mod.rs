@@ -21,9 +21,9 @@ pub struct Sweep {
     pub vary: Vec<String>,
     /// Takes this many points, spread evenly over all axes at once, in place of every combination.
     pub samples: Option<u64>,
-    /// Keeps only these metrics. By default, the core ones and any other that is not zero.
+    /// Keeps only these metrics. By default a sweep keeps all, but one of over 1,000 cells keeps the core ones.
     pub metric: Vec<String>,
-    /// Keeps every metric, even one that is zero.
+    /// Keeps every metric, however large the sweep.
     pub all_metrics: bool,
     /// Replicates each cell until these intervals are tight enough: `METRIC=2%` or `METRIC=10ms`.
     pub until: Vec<String>,

@@ -38,6 +38,11 @@ impl Document {
         Self { origin: origin.as_ref().into(), text: text.into(), tree: Arc::default(), is_original: true }
     }
 
+    /// A document that overrides have already been applied to, so that its variants need no longer fit.
+    pub fn changed(origin: impl AsRef<str>, text: impl AsRef<str>) -> Self {
+        Self { is_original: false, ..Self::new(origin, text) }
+    }
+
     /// The file or built-in model that it came from.
     pub fn origin(&self) -> &str {
         &self.origin
