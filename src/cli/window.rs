@@ -2,7 +2,10 @@
 
 use super::console;
 use super::options::{Common, Options, Output};
-use crate::lab::{Error, Question, Scenario, Status};
+#[cfg(feature = "gui")]
+use crate::app;
+use crate::lab::{Error, Question, Status};
+use std::path::Path;
 
 const FIRST_MODEL: &str = "retry-storm";
 
@@ -18,16 +21,29 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub fn execute(self) -> Result<Status, Error> {
-        let is_bare = self.model.is_none() && self.options == Options::default();
+        let (is_named, as_it_is) = (self.model.is_some(), self.options == Options::default());
         let model = self.model.unwrap_or(FIRST_MODEL.into());
         let (experiment, scenario) = self.options.load(&model)?;
-        let (_, scenario) = console::with_progress(|monitor| experiment.prepare(&scenario, monitor))?;
-        let Err(reason) = open((!is_bare).then_some(scenario)) else { return Ok(Status::Done) };
+        let is_more_than_a_model = experiment.question != Question::Run || Path::new(&model).is_dir();
+        let opened = if as_it_is && is_more_than_a_model && Path::new(&model).exists() {
+            app::open_path(model.clone().into())
+        } else {
+            let (_, scenario) = console::with_progress(|monitor| experiment.prepare(&scenario, monitor))?;
+            app::open((is_named || !as_it_is).then_some(scenario))
+        };
+        let Err(reason) = opened else { return Ok(Status::Done) };
         console::remark(&format!("No window: {reason}. Running {model} in the terminal; see `surgelab --help`.\n"));
         Common { model, options: self.options, output: Output::default() }.ask(Question::Run)
     }
 }
 
-fn open(_: Option<Scenario>) -> Result<(), String> {
-    Err("this build has no `gui` feature".into())
+#[cfg(not(feature = "gui"))]
+mod app {
+    pub fn open<T>(_: T) -> Result<(), String> {
+        Err("this build has no `gui` feature".into())
+    }
+
+    pub fn open_path(path: std::path::PathBuf) -> Result<(), String> {
+        open(path)
+    }
 }

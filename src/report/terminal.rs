@@ -80,7 +80,7 @@ fn gap(text: &str, width: usize) -> String {
 /// A last column of sentences wraps, if there is room for it to be worth reading.
 fn table(table: &Table, width: usize) -> Vec<String> {
     let header: Vec<Entry> = table.columns.iter().map(Entry::from).collect();
-    let measure = |column| {
+    let measure = |column: usize| {
         let entries = table.rows.iter().chain([&header]).filter_map(|row: &Vec<Entry>| row.get(column));
         (entries.map(|entry| entry.text.width()).max().unwrap_or(0), table.is_numeric(column))
     };

@@ -80,7 +80,7 @@ impl Platform for Desktop {
     }
 
     fn write(&self, path: &Path, text: &str) -> io::Result<()> {
-        crate::files::write_whole(path, |file| file.write_all(text.as_bytes())).map_err(|error| error.cause)
+        crate::files::write_whole(path, text).map_err(|error| error.cause)
     }
 
     fn recall(&self, key: &str) -> Option<String> {
