@@ -2,7 +2,8 @@
 
 use super::look::{Icon, Palette, bold, regular, widgets, widgets::Action, widgets::paint_text};
 use super::{Platform, diagram::Diagram};
-use crate::files::built_in_models;
+use crate::files::{built_in_experiments, built_in_model, built_in_models};
+use crate::lab::Experiment;
 use egui::{
     Align2, Rect, Role, ScrollArea, Sense, Stroke, StrokeKind, TextEdit, Ui, WidgetInfo, text::LayoutJob, vec2,
 };
@@ -57,7 +58,7 @@ impl Gallery {
 
     pub fn show(&mut self, ui: &mut Ui) -> Option<Choice> {
         if self.shelves.is_empty() {
-            self.shelves = vec![("Built-in models", model_cards())];
+            self.shelves = vec![("Built-in models", model_cards()), ("Built-in experiments", experiment_cards())];
         }
         let page = |ui: &mut Ui| egui::Frame::new().inner_margin(20).show(ui, |ui| self.page(ui)).inner;
         ScrollArea::vertical().auto_shrink(false).show(ui, page).inner
@@ -111,6 +112,17 @@ fn model_cards() -> Vec<Card> {
         })
     };
     built_in_models().into_iter().filter_map(card).collect()
+}
+
+fn experiment_cards() -> Vec<Card> {
+    let card = |document: crate::model::Document| {
+        let experiment = Experiment::read(&document).ok()??;
+        let diagram = Diagram::new(&built_in_model(&experiment.model)?.model().ok()?);
+        let mut title = document.origin().replace('-', " ");
+        title.get_mut(..1)?.make_ascii_uppercase();
+        Some(Card { diagram, title, about: experiment.about, name: document.origin().into() })
+    };
+    built_in_experiments().into_iter().filter_map(card).collect()
 }
 
 fn shelf<'a>(ui: &mut Ui, cards: &[&'a Card]) -> Option<&'a Card> {

@@ -79,7 +79,7 @@ fn field(ui: &mut Ui, label: &str, interval: Interval, number: Option<f64>) -> O
     };
     let field = number_field(&mut value, interval.scalar);
     ui.visuals_mut().widgets.inactive.weak_bg_fill = egui::Color32::TRANSPARENT;
-    ui.spacing_mut().button_padding.x = 4.0;
+    (ui.spacing_mut().button_padding.x, ui.spacing_mut().interact_size.x) = (4.0, 16.0);
     let response = ui.add(field).accessible_name(format!("Value of {label}")).on_hover_cursor(egui::CursorIcon::Text);
     (response.changed() && Some(value) != number).then(|| interval.scalar.write(value))
 }

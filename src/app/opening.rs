@@ -4,7 +4,7 @@ use super::prompt::{Prompt, Reply};
 use super::shell::{App, Bench, Page};
 use super::{Purpose, Session, answers::Answer, gallery::Choice, jobs::Job, sweep::Board};
 use crate::lab::{Archive, Error, Experiment, Monitor, Question, Scenario, Shards};
-use crate::{model::Document, report};
+use crate::{files::built_in_experiment, model::Document, report};
 use std::path::{Path, PathBuf};
 
 /// A file on its way in.
@@ -35,7 +35,8 @@ fn read(path: &Path, monitor: &Monitor) -> Result<(Session, Opened), Error> {
     if let Some(folder) = results.into_iter().flatten().find(|folder| folder.join(Archive::RECORD).is_file()) {
         return read_results(folder);
     }
-    let loaded = Scenario::load(path)?;
+    let built_in = path.to_str().filter(|_| !path.is_file()).and_then(built_in_experiment);
+    let loaded = built_in.map_or_else(|| Scenario::load(path), |document| Ok(Scenario::new(document)))?;
     let Some(experiment) = Experiment::read(&loaded.document)? else {
         return Ok((Session::new(loaded)?, Opened::Model));
     };

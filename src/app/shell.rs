@@ -82,6 +82,11 @@ impl App {
         &self.bench.session
     }
 
+    /// The same, to change. The next frame runs it again.
+    pub fn session_mut(&mut self) -> &mut Session {
+        &mut self.bench.session
+    }
+
     /// The replications of the model as it now stands, once at least one has curves to show.
     pub fn outcome(&self) -> Option<&Outcome> {
         let Bench { live, session, .. } = &self.bench;

@@ -25,7 +25,7 @@ impl Arguments {
         let model = self.model.unwrap_or(FIRST_MODEL.into());
         let (experiment, scenario) = self.options.load(&model)?;
         let is_more_than_a_model = experiment.question != Question::Run || Path::new(&model).is_dir();
-        let opened = if as_it_is && is_more_than_a_model && Path::new(&model).exists() {
+        let opened = if as_it_is && is_more_than_a_model {
             app::open_path(model.clone().into())
         } else {
             let (_, scenario) = console::with_progress(|monitor| experiment.prepare(&scenario, monitor))?;

@@ -2,3 +2,5 @@
 
 mod arrival_logs;
 mod model_text;
+#[cfg(feature = "gui")]
+mod window;

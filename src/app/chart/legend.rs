@@ -5,14 +5,14 @@ use crate::app::look::{Palette, bold, regular, widgets::paint_text};
 use crate::report::quantity;
 use egui::{Align2, Role, Sense, Stroke, Ui, WidgetInfo, vec2};
 
-const SWATCH: f32 = 13.0;
+const SWATCH: f32 = 12.0;
 /// Kept for a value whatever its length, so that the legend holds still while the cursor moves.
-const VALUE: f32 = 46.0;
+const VALUE: f32 = 38.0;
 
 impl Chart {
     pub(super) fn legend(&self, ui: &mut Ui, cursor: Option<f64>) {
         ui.scope(|ui| {
-            ui.spacing_mut().item_spacing = vec2(2.0, 0.0);
+            ui.spacing_mut().item_spacing = vec2(3.0, 0.0);
             ui.spacing_mut().interact_size.y = 15.0;
             ui.horizontal_wrapped(|ui| self.traces.iter().for_each(|trace| self.entry(ui, trace, cursor)));
         });
@@ -21,7 +21,7 @@ impl Chart {
     fn entry(&self, ui: &mut Ui, trace: &Trace, cursor: Option<f64>) {
         let palette = Palette::of(ui);
         let name = ui.painter().layout_no_wrap(trace.name.clone(), regular(11.0), palette.muted);
-        let (rect, response) = ui.allocate_exact_size(vec2(SWATCH + name.size().x + 4.0 + VALUE, 15.0), Sense::hover());
+        let (rect, response) = ui.allocate_exact_size(vec2(SWATCH + name.size().x + 3.0 + VALUE, 15.0), Sense::hover());
         let point = cursor.and_then(|cursor| trace.nearest(cursor));
         let value = match point.map(|point| point.y) {
             Some(Some(value)) => quantity(value, self.unit),

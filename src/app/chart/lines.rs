@@ -122,7 +122,7 @@ impl Chart {
         let area = Rect::from_min_max(outer.min + vec2(GUTTER.x, 2.0), outer.max - vec2(4.0, GUTTER.y + caption));
         let y = self.heights(x, log);
         if ui.is_rect_visible(outer) {
-            let mut ticks = [x.ticks(area.width() / 52.0), y.ticks((area.height() / 24.0).min(8.0))];
+            let mut ticks = [x.ticks(area.width() / 46.0), y.ticks((area.height() / 24.0).min(8.0))];
             if places > 0 {
                 let stride = (places as f32 * 60.0 / area.width()).ceil() as usize;
                 ticks[0] = (0..places).step_by(stride).map(|place| place as f64).collect();
@@ -218,8 +218,19 @@ impl Chart {
         for &tick in &ticks[1] {
             write(pos2(area.left() - 5.0, y.place(tick, upward(area))), Align2::RIGHT_CENTER, &y.label(tick));
         }
+        let mut taken = Rect::NOTHING;
         for (name, height) in self.rules.iter().filter(|rule| (y.range[0]..=y.range[1]).contains(&rule.1)) {
-            write(pos2(area.left() + 3.0, y.place(*height, upward(area)) + 1.0), Align2::LEFT_TOP, name);
+            let (text, level) =
+                (painter.layout_no_wrap(name.clone(), regular(10.5), palette.muted), y.place(*height, upward(area)));
+            let (side, gap) =
+                if level - area.top() < 16.0 { (Align2::RIGHT_TOP, 3.0) } else { (Align2::RIGHT_BOTTOM, -2.0) };
+            let mut place = side.anchor_size(pos2(area.right() - 2.0, level + gap), text.size());
+            if place.intersects(taken) {
+                place = place.translate(vec2(taken.left() - place.right() - 8.0, 0.0));
+            }
+            painter.rect_filled(place.expand2(vec2(2.0, 0.0)), 2, palette.card.gamma_multiply(0.8));
+            painter.galley(place.min, text, palette.muted);
+            taken = place;
         }
     }
 

@@ -53,8 +53,8 @@ pub(super) fn paint(canvas: &Canvas, part: &Selection, rect: Rect, selected: boo
     for (row, gauge) in gauges.iter().enumerate() {
         let left = inner.left_top() + vec2(0.0, 28.0 + pitch * (row as f32 + 0.5));
         let share = (gauge.value.unwrap_or(0.0) / gauge.full.max(1e-9)) as f32;
-        let (margin, height) = if legible { (46.0, 7.0) } else { (0.0, 13.0) };
-        let bar = Rect::from_min_size(left + vec2(margin, -height / 2.0), vec2(inner.width() - margin * 2.0, height));
+        let (margin, height) = if legible { (50.0, 7.0) } else { (0.0, 13.0) };
+        let bar = Rect::from_min_size(left + vec2(margin, -height / 2.0), vec2(inner.width() - margin * 1.85, height));
         paint_gauge(painter, *to_screen * bar, if share < 0.004 { 0.0 } else { share }, gauge.color, palette);
         if legible {
             let value = quantity(gauge.value.unwrap_or(f64::NAN), gauge.unit);

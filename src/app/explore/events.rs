@@ -111,8 +111,13 @@ fn paint(ui: &Ui, fault: &Fault, rect: Rect, room: Rect, lit: bool) {
     }
     let start = if rect.width() > 90.0 { rect.left() + 22.0 } else { rect.right() + 4.0 };
     if room.right() - start > 30.0 {
-        let at = (egui::pos2(start, rect.top() + 7.5), Align2::LEFT_CENTER);
-        paint_text(painter, at, &fault.label, bold(10.5), palette.text, room.right() - start - 4.0);
+        let (backing, at) =
+            (painter.add(egui::Shape::Noop), (egui::pos2(start + 2.0, rect.center().y), Align2::LEFT_CENTER));
+        let text = paint_text(painter, at, &fault.label, bold(10.5), palette.text, room.right() - start - 8.0);
+        painter.set(
+            backing,
+            egui::Shape::rect_filled(text.expand2(vec2(4.0, 1.0)), 3, palette.control.gamma_multiply(0.8)),
+        );
     }
 }
 

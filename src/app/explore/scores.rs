@@ -12,8 +12,8 @@ use egui::{Align2, Rect, Role, Sense, Ui, WidgetInfo, vec2};
 const SCORES: [(&str, &str, bool); 4] = [
     ("Tasks served", "served_ratio", true),
     ("Goodput", "goodput", true),
-    ("p99 of successes", "latency.p99", false),
-    ("Attempts per task", "amplification", false),
+    ("p99 latency", "latency.p99", false),
+    ("Amplification", "amplification", false),
 ];
 
 /// Fills the rest of `ui`, in two rows or one as its shape allows.
@@ -65,7 +65,7 @@ fn tile(ui: &Ui, rect: Rect, results: &Results, baseline: Option<&Results>, scop
         }
         Some(change) => (difference(change, definition.unit), palette.muted),
         None => {
-            let margin = found.margin().map(|margin| format!("± {}", quantity(margin, definition.unit)));
+            let margin = estimate(found, definition.unit).split_once('±').map(|(_, margin)| format!("±{margin}"));
             (margin.unwrap_or_default(), palette.muted)
         }
     };

@@ -1,0 +1,121 @@
+//! Knobs, variants, the baseline, the timeline and the waterfall.
+
+use super::{Lab, SHOP};
+use egui::{Key, vec2};
+use surgelab::model::Time;
+
+/// The worker finishes one task every 150 ms, so 399 before the minute is up, of the 600 offered.
+const SERVED_BY_ONE_WORKER: f64 = 399.0 / 600.0;
+
+#[test]
+fn a_knob_runs_the_model_again_and_can_be_reset() {
+    let mut lab = Lab::open(SHOP);
+    assert_eq!(lab.mean("clients.web.served_ratio"), SERVED_BY_ONE_WORKER);
+    lab.expect("Tasks served: 66.5%");
+
+    let slider = lab.place("Workers");
+    lab.drag(slider.left_center() + vec2(7.0, 0.0), slider.center());
+    assert_eq!(lab.changes(), ["workers=3"]);
+    assert_eq!(lab.mean("services.api.rejected"), 0.0);
+
+    lab.press(Key::ArrowLeft);
+    assert_eq!(lab.changes(), ["workers=2"]);
+    lab.click("Reset Workers");
+    assert_eq!(lab.mean("clients.web.served_ratio"), SERVED_BY_ONE_WORKER);
+}
+
+#[test]
+fn a_value_that_breaks_the_model_is_refused_and_the_results_stay() {
+    let mut lab = Lab::open(SHOP);
+    lab.fill("Value of Rate", "300/min");
+    assert_eq!(lab.mean("clients.web.offered"), 300.0);
+    lab.fill("Value of Workers", "0");
+    lab.expect("Dismiss");
+    assert_eq!(lab.changes(), ["rate=5"]);
+    assert_eq!(lab.mean("clients.web.offered"), 300.0);
+}
+
+#[test]
+fn a_model_with_no_knobs_gets_sliders_for_its_numbers() {
+    let mut lab = Lab::open(&format!("{})", &SHOP[..SHOP.find("knobs").unwrap()]));
+    lab.fill("Value of api queue capacity", "2");
+    assert_eq!(lab.mean("services.api.queue.max"), 2.0);
+    lab.expect("web rate");
+}
+
+#[test]
+fn a_variant_is_compared_with_the_pinned_baseline() {
+    let mut lab = Lab::open(SHOP);
+    lab.click("Pin as baseline");
+    lab.click("roomy");
+    // Only the last task, which starts at 59.9 s, is unfinished: 599 against 399 of 600.
+    lab.expect("Tasks served: 99.8% +33.3 points");
+    lab.click("as written");
+    lab.expect("Tasks served: 66.5% as the baseline");
+}
+
+#[test]
+fn an_outage_is_dropped_on_the_timeline_dragged_and_removed() {
+    let mut lab = Lab::open(SHOP);
+    let timeline = lab.place("Timeline");
+    let at = |seconds: f32| timeline.lerp_inside(vec2(seconds / 60.0, 0.3));
+    lab.drag(lab.place("Outage").center(), at(15.0));
+    let span = |lab: &Lab| (lab.session().model().events[0].at.seconds(), lab.session().model().events[0].lasting);
+    assert_eq!(span(&lab), (15.0, Some(Time::from_seconds(2.0))));
+    assert_eq!(lab.mean("clients.web.failed.outage"), 20.0);
+
+    lab.drag(at(16.0), at(41.0));
+    assert_eq!(span(&lab), (40.0, Some(Time::from_seconds(2.0))));
+    lab.drag(at(41.9), at(44.9));
+    assert_eq!(span(&lab), (40.0, Some(Time::from_seconds(5.0))));
+    assert_eq!(lab.mean("clients.web.failed.outage"), 50.0);
+
+    lab.click("Event: outage");
+    lab.click("Remove the event");
+    assert_eq!(lab.mean("clients.web.failed.outage"), 0.0);
+}
+
+#[test]
+fn the_plots_read_their_values_at_the_cursor_and_leave_a_gap_without_successes() {
+    let outage = r#"events: [(at: "20s", lasting: "10s", effect: Outage(service: "api"))], knobs"#;
+    let mut lab = Lab::open(&SHOP.replace("workers: 1,", "workers: 2,").replace("knobs", outage));
+    let timeline = lab.place("Timeline");
+    lab.click_at(timeline.lerp_inside(vec2(10.2 / 60.0, 0.9)));
+    lab.expect("goodput: 10/s");
+    lab.expect("p99: 150 ms");
+    lab.click_at(timeline.lerp_inside(vec2(25.2 / 60.0, 0.9)));
+    lab.expect("outage: 10/s");
+    lab.expect("p99: none");
+}
+
+#[test]
+fn any_metric_can_be_plotted() {
+    let mut lab = Lab::open(SHOP);
+    lab.click("Add a plot");
+    lab.fill("Search", "api in_flight.max");
+    lab.expect("Chart of services.api.in_flight.max");
+    lab.expect("in_flight.max: 6");
+}
+
+#[test]
+fn a_failed_task_opens_as_a_waterfall() {
+    let mut lab = Lab::open(SHOP);
+    lab.click("Tasks");
+    lab.expect("working: 150 ms");
+    lab.expect("queued: ");
+    lab.click("Failed");
+    lab.expect("→ api: 0 s, queue full");
+}
+
+#[test]
+fn a_window_with_nothing_to_do_asks_for_no_frames() {
+    let mut lab = Lab::open(SHOP);
+    let wait = |lab: &Lab| lab.harness.output().viewport_output[&egui::ViewportId::ROOT].repaint_delay;
+    for key in [Key::Num2, Key::Num3, Key::G, Key::Num1, Key::W] {
+        lab.press(key);
+        lab.harness.run_steps(20);
+        assert_eq!(wait(&lab), std::time::Duration::MAX, "after {key:?}");
+    }
+    lab.press(Key::Space);
+    assert!(wait(&lab).is_zero());
+}
