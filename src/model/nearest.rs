@@ -22,6 +22,7 @@ fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
     let scored =
         known.iter().map(|known| (strsim::normalized_damerau_levenshtein(&name, &known.to_lowercase()), known));
     let (score, best) = scored.min_by(|left, right| right.0.total_cmp(&left.0))?;
-    let shortened = || known.iter().find(|known| name.len() > 2 && known.to_lowercase().contains(&name));
-    (score >= 0.5).then_some(best).or_else(shortened).copied()
+    let overlaps = |short: &str, long: &str| short.len() > 2 && long.contains(short);
+    let is_part = |known: &&&str| overlaps(&name, &known.to_lowercase()) || overlaps(&known.to_lowercase(), &name);
+    (score >= 0.5).then_some(best).or_else(|| known.iter().find(is_part)).copied()
 }

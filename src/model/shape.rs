@@ -121,7 +121,12 @@ impl Shape {
     /// The least and the greatest number allowed. Either may be infinite.
     pub fn bounds(self) -> [f64; 2] {
         let bound = |key: &str, otherwise| self.schema[key].as_f64().unwrap_or(otherwise);
-        [bound("minimum", f64::NEG_INFINITY), bound("maximum", f64::INFINITY)]
+        let [min, max] = match self.schema["format"].as_str() {
+            Some("uint32") => [0.0, u32::MAX.into()],
+            Some("int32") => [i32::MIN.into(), i32::MAX.into()],
+            _ => [f64::NEG_INFINITY, f64::INFINITY],
+        };
+        [bound("minimum", min), bound("maximum", max)]
     }
 
     /// A record's fields, in order.
@@ -171,7 +176,9 @@ impl Shape {
             Kind::Scalar(Scalar::Time) => "\"1s\"".into(),
             Kind::Scalar(_) if self.bounds()[1] == 1.0 => "0.5".into(),
             Kind::Scalar(_) | Kind::Any => "1".into(),
-            Kind::List(_) => "[]".into(),
+            // A list of steps may be empty. Any other list that must be given needs an item.
+            Kind::List(item) if item.name == Some("Step") => "[]".into(),
+            Kind::List(item) => format!("[{}]", item.example()),
             Kind::Map(_) => "{}".into(),
             Kind::Choice => self.alternatives().next().map(Alternative::example).unwrap_or_default(),
             Kind::Record => {

@@ -1,6 +1,6 @@
 //! Changes a document by editing its text.
 
-use super::path::{Hop, Key, Place};
+use super::path::{Hop, Key, Place, name_of};
 use super::splice::{self, Splice};
 use super::tree::{Form, Node};
 use super::value::{is_plain, quote, to_ron};
@@ -28,8 +28,7 @@ impl Document {
     pub fn with_all<'a>(&self, changes: impl IntoIterator<Item = &'a Override>) -> Result<Self, Diagnostic> {
         let mut batch = Batch { document: self.clone(), edits: Vec::new() };
         for change in changes {
-            let paths = self.knob(&change.path)?.map_or_else(|| vec![change.path.clone()], |knob| knob.paths);
-            for path in &paths {
+            for path in &self.paths_of(change)? {
                 batch.set(path, change)?;
             }
         }
@@ -59,8 +58,9 @@ impl Document {
             return Err(Diagnostic::plain(format!("`{path}` is not a list")));
         };
         let value = to_ron(value.trim(), item).map_err(Diagnostic::plain)?;
+        let (text, _) = self.expanded()?;
         let list = match place.node().filter(|node| node.form == Form::List) {
-            Some(list) => spliced(self.text(), list, splice::insert(self.text(), list, index, &value)),
+            Some(list) => spliced(text, list, splice::insert(text, list, index, &value)),
             None => format!("[{value}]"),
         };
         Ok(self.edited(splice::apply(self.text(), &mut self.write(&place.hops, list)?.splices)))
@@ -71,8 +71,13 @@ impl Document {
         Ok(self.edited(splice::apply(self.text(), &mut self.erase(&self.place(path)?.hops)?.splices)))
     }
 
+    /// The fields that a change sets.
+    pub(super) fn paths_of(&self, change: &Override) -> Result<Vec<String>, Diagnostic> {
+        Ok(self.knob(&change.path)?.map_or_else(|| vec![change.path.clone()], |knob| knob.paths))
+    }
+
     pub(super) fn place(&self, path: &str) -> Result<Place<'_>, Diagnostic> {
-        Place::find(self.tree()?, path).map_err(|message| Diagnostic::plain(format!("`{path}`: {message}")))
+        Place::find(self.expanded()?.1, path).map_err(|message| Diagnostic::plain(format!("`{path}`: {message}")))
     }
 
     fn edit(&self, path: &str, change: &Override) -> Result<Edit, Diagnostic> {
@@ -82,7 +87,8 @@ impl Document {
         if value == "None" && place.shape().kind() != Kind::Any {
             return match (place.field(), place.node()) {
                 (Some(field), _) if field.required => Err(refuse(format!("`{}` must have a value", field.name))),
-                (Some(field), Some(_)) if place.has_preset() => {
+                // Leaving the field out would bring back the preset's value.
+                (Some(field), Some(_)) if field.name != "preset" && place.preset_owner().is_some() => {
                     self.write(&place.hops, field.default().unwrap_or_else(|| "None".into()))
                 }
                 (None, None) => Err(refuse("there is no such entry to remove".into())),
@@ -109,48 +115,70 @@ impl Document {
         self.write(&place.hops, to_ron(value, shape).map_err(refuse)?)
     }
 
-    /// The deepest value on the way that the text has, and how many hops lead to it.
-    fn reach(&self, hops: &[Hop]) -> Result<(&Node, usize), Diagnostic> {
-        let mut node = self.tree()?;
-        for (count, hop) in hops.iter().enumerate() {
-            match hop.key.position_in(node) {
-                Some(position) => node = &node.children[position],
-                None => return Ok((node, count)),
-            }
-        }
-        Ok((node, hops.len()))
-    }
-
-    /// Puts a value at the end of the hops, and around it whatever the text leaves out.
+    /// Puts a value at the end of the hops.
     fn write(&self, hops: &[Hop], value: String) -> Result<Edit, Diagnostic> {
-        let (node, reached) = self.reach(hops)?;
-        let replace = |text| vec![Splice { span: node.span.clone(), text }];
-        let splices = match hops[reached..].split_first() {
-            None => replace(value),
-            Some((next, rest)) => {
-                let entry =
-                    spell_entry(next, rest.iter().rev().fold(value, |value, hop| wrap(hop, spell_entry(hop, value))));
-                let shorthand = hops[..reached].last().and_then(|hop| hop.shape.shorthand());
-                match (node.form, shorthand, &next.key) {
-                    (Form::Fields | Form::Map, ..) => splice::insert(self.text(), node, usize::MAX, &entry),
-                    (Form::Text, Some(short), Key::Field(field)) if field.name != short.name => {
-                        replace(format!("({}: {}, {entry})", short.name, &self.text()[node.span.clone()]))
-                    }
-                    _ => replace(wrap(next, entry)),
-                }
-            }
+        let (node, reached) = reach(self.tree()?, hops);
+        let Some(item) = (reached..hops.len()).find(|&index| matches!(hops[index].key, Key::Item(_))) else {
+            return Ok(Edit {
+                within: node.span.clone(),
+                splices: write_from(self.text(), node, hops, reached, value),
+            });
         };
-        Ok(Edit { within: node.span.clone(), splices })
+        // Only a preset has this item, so the model takes over the whole list.
+        let (text, root) = self.expanded()?;
+        let (node, reached) = reach(root, hops);
+        let list = spliced(text, reach(root, &hops[..item]).0, write_from(text, node, hops, reached, value));
+        self.write(&hops[..item], list)
     }
 
     fn erase(&self, hops: &[Hop]) -> Result<Edit, Diagnostic> {
         let Some((last, before)) = hops.split_last() else { return Ok(Edit::default()) };
-        let (parent, reached) = self.reach(before)?;
-        let splices = match last.key.position_in(parent).filter(|_| reached == before.len()) {
+        let (parent, reached) = reach(self.tree()?, before);
+        let splices = match position(parent, hops).filter(|_| reached == before.len()) {
             Some(position) => vec![splice::remove(self.text(), parent, position)],
+            None if matches!(last.key, Key::Item(_)) => {
+                return Err(Diagnostic::plain("this item comes from a preset; change it, or empty the whole list"));
+            }
             None => Vec::new(),
         };
         Ok(Edit { within: parent.span.clone(), splices })
+    }
+}
+
+/// The deepest value on the way that a text has, and how many hops lead to it.
+fn reach<'a>(mut node: &'a Node, hops: &[Hop]) -> (&'a Node, usize) {
+    for count in 0..hops.len() {
+        match position(node, &hops[..=count]) {
+            Some(position) => node = &node.children[position],
+            None => return (node, count),
+        }
+    }
+    (node, hops.len())
+}
+
+/// Where the last hop leads within `parent`. Hops count a list's items with those that a preset adds, which have names.
+fn position(parent: &Node, hops: &[Hop]) -> Option<usize> {
+    match hops {
+        [.., Hop { node: Some(list), .. }, Hop { key: Key::Item(index), .. }] if parent.form == Form::List => {
+            let is_alike = |item: &Node| name_of(item) == name_of(&list.children[*index]);
+            let earlier = list.children[..*index].iter().filter(|item| is_alike(item)).count();
+            (0..parent.children.len()).filter(|&position| is_alike(&parent.children[position])).nth(earlier)
+        }
+        _ => hops.last()?.key.position_in(parent),
+    }
+}
+
+/// Writes a value, and around it whatever the text leaves out beyond `node`, to which `reached` of the hops lead.
+fn write_from(text: &str, node: &Node, hops: &[Hop], reached: usize, value: String) -> Vec<Splice> {
+    let replace = |text| vec![Splice { span: node.span.clone(), text }];
+    let Some((next, rest)) = hops[reached..].split_first() else { return replace(value) };
+    let entry = spell_entry(next, rest.iter().rev().fold(value, |value, hop| wrap(hop, spell_entry(hop, value))));
+    match (node.form, hops[..reached].last().and_then(|hop| hop.shape.shorthand())) {
+        (Form::Fields | Form::Map, _) => splice::insert(text, node, usize::MAX, &entry),
+        (Form::Text, Some(short)) if next.key.field_name() != Some(short.name) => {
+            replace(format!("({}: {}, {entry})", short.name, &text[node.span.clone()]))
+        }
+        _ => replace(wrap(next, entry)),
     }
 }
 

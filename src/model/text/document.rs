@@ -1,6 +1,7 @@
 //! A model's text, with its name.
 
 use super::Diagnostic;
+use super::expand::Expansion;
 use super::path::Place;
 use super::read::read;
 use super::tree::{Fault, Node};
@@ -23,9 +24,16 @@ use std::sync::{Arc, OnceLock};
 pub struct Document {
     origin: Arc<str>,
     text: Arc<str>,
-    tree: Arc<OnceLock<Result<Node, Diagnostic>>>,
+    parsed: Arc<Parsed>,
     /// Whether the text is as its author wrote it, with no override applied.
     pub(super) is_original: bool,
+}
+
+/// What has been worked out from the text so far.
+#[derive(Default)]
+struct Parsed {
+    tree: OnceLock<Result<Node, Diagnostic>>,
+    expansion: OnceLock<Result<Option<Expansion>, Diagnostic>>,
 }
 
 impl Document {
@@ -35,7 +43,7 @@ impl Document {
     /// A document whose errors name `origin`: a file, or a built-in model. A byte-order mark is dropped.
     pub fn new(origin: impl AsRef<str>, text: impl AsRef<str>) -> Self {
         let text = text.as_ref().trim_start_matches('\u{feff}');
-        Self { origin: origin.as_ref().into(), text: text.into(), tree: Arc::default(), is_original: true }
+        Self { origin: origin.as_ref().into(), text: text.into(), parsed: Arc::default(), is_original: true }
     }
 
     /// A document that overrides have already been applied to, so that its variants need no longer fit.
@@ -55,19 +63,27 @@ impl Document {
 
     /// Points a problem at the text of its field or, if the text leaves that out, at what would hold it.
     pub fn locate(&self, problem: Problem) -> Diagnostic {
-        let root = match self.tree() {
-            Ok(root) => root,
+        let root = match self.expanded() {
+            Ok((_, root)) => root,
             Err(diagnostic) => return diagnostic,
         };
         let (place, outcome) = Place::towards(root, &problem.path);
         let node = place.deepest_node();
-        let is_exact = outcome.is_ok() && place.node().is_some() || problem.path.is_empty();
-        let span = if node.children.is_empty() { node.span.clone() } else { node.entry.start..node.span.end };
-        self.point(Fault { span, message: if is_exact { problem.message } else { problem.to_string() } })
+        // Where the text does not show the field, only the path can say which is meant.
+        let is_shown = outcome.is_ok() && place.node().is_some() && !self.is_from_preset(node);
+        let span = if node.children.is_empty() && !problem.message.contains(&format!("`{}`", node.key)) {
+            node.span.clone()
+        } else {
+            node.entry.start..node.span.end
+        };
+        self.point_through_presets(Fault {
+            span,
+            message: if is_shown { problem.message } else { problem.to_string() },
+        })
     }
 
     pub(super) fn edited(&self, text: String) -> Self {
-        Self { origin: self.origin.clone(), text: text.into(), tree: Arc::default(), is_original: false }
+        Self { origin: self.origin.clone(), text: text.into(), parsed: Arc::default(), is_original: false }
     }
 
     pub(super) fn point(&self, fault: Fault) -> Diagnostic {
@@ -79,7 +95,33 @@ impl Document {
             ..=Self::SIZE_MAX => Node::parse(&self.text).map_err(|fault| self.point(fault)),
             _ => Err(Diagnostic::plain(format!("{} is over the limit of {} MB", self.origin, Self::SIZE_MAX >> 20))),
         };
-        self.tree.get_or_init(parse).as_ref().map_err(Clone::clone)
+        self.parsed.tree.get_or_init(parse).as_ref().map_err(Clone::clone)
+    }
+
+    fn expansion(&self) -> Result<Option<&Expansion>, Diagnostic> {
+        let expand = || Expansion::of(&self.text, self.tree()?).map_err(|fault| self.point(fault));
+        self.parsed.expansion.get_or_init(expand).as_ref().map(Option::as_ref).map_err(Clone::clone)
+    }
+
+    /// The text and its tree with every preset written out. Paths lead through this, and edits go to the original.
+    pub(super) fn expanded(&self) -> Result<(&str, &Node), Diagnostic> {
+        Ok(match self.expansion()? {
+            Some(expansion) => (&expansion.text, &expansion.tree),
+            None => (&self.text, self.tree()?),
+        })
+    }
+
+    /// Points at some bytes of the expanded text.
+    pub(super) fn point_through_presets(&self, fault: Fault) -> Diagnostic {
+        match self.expansion() {
+            Ok(Some(expansion)) => self.point(Fault { span: expansion.original(fault.span), ..fault }),
+            _ => self.point(fault),
+        }
+    }
+
+    /// Whether a value of the expanded text is a preset's.
+    pub(super) fn is_from_preset(&self, node: &Node) -> bool {
+        matches!(self.expansion(), Ok(Some(expansion)) if expansion.preset_at(node.span.start).is_some())
     }
 
     /// Reads one entry of a top-level map, without the cost of the whole model.

@@ -6,11 +6,14 @@
 mod change;
 mod diagnostic;
 mod document;
+mod expand;
 mod load;
+mod mismatch;
 mod path;
 mod read;
 mod setting;
 mod splice;
+mod syntax;
 mod tree;
 mod value;
 

@@ -1,7 +1,10 @@
 //! Follows a path, such as `clients.web.work.0.retry.attempts`, through a model's text and on into what it leaves out.
 
 use super::tree::{Form, Node};
-use crate::model::{Alternative, Field, Kind, Shape, unknown_name};
+use crate::model::{Alternative, Field, Kind, Preset, Shape, unknown_name};
+
+/// As deep as brackets may nest.
+const HOPS_MAX: usize = 128;
 
 /// The way from a value to one of its parts.
 #[derive(Clone, Debug)]
@@ -32,6 +35,10 @@ pub struct Place<'a> {
 }
 
 impl Key {
+    pub fn field_name(&self) -> Option<&'static str> {
+        if let Self::Field(field) = self { Some(field.name) } else { None }
+    }
+
     /// The position of the part in a value's text.
     pub fn position_in(&self, parent: &Node) -> Option<usize> {
         let named = |name: &str| parent.children.iter().position(|child| child.key == name);
@@ -57,6 +64,9 @@ impl<'a> Place<'a> {
         let mut place = Self { root, hops: Vec::new() };
         let mut rest = (!path.is_empty()).then_some(path);
         while let Some(path) = rest {
+            if place.hops.len() > HOPS_MAX {
+                return (place, Err(format!("the path goes deeper than the limit of {HOPS_MAX}")));
+            }
             match place.advance(path) {
                 Ok(after) => rest = after,
                 Err(message) => return (place, Err(message)),
@@ -87,9 +97,12 @@ impl<'a> Place<'a> {
         }
     }
 
-    /// Whether a preset lies under the value.
-    pub fn has_preset(&self) -> bool {
-        self.hops.iter().rev().skip(1).filter_map(|hop| hop.node).any(|node| node.text_of("preset").is_some())
+    /// The last call, policy or service on the way that has a preset, with that preset.
+    pub fn preset_owner(&self) -> Option<(Self, &'static Preset)> {
+        let preset_of = |hop: &Hop| Preset::named(hop.node?.text_of("preset")?).ok();
+        let (index, preset) =
+            self.hops.iter().enumerate().rev().find_map(|(index, hop)| Some((index, preset_of(hop)?)))?;
+        Some((Self { root: self.root, hops: self.hops[..=index].to_vec() }, preset))
     }
 
     /// The path as the program writes it: with names in place of positions.

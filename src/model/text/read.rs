@@ -1,5 +1,6 @@
 //! Turns RON into the vocabulary's types, and `ron`'s errors into ours.
 
+use super::syntax::lower_case_first;
 use super::tree::{Fault, Node};
 use crate::model::unknown_name;
 use ron::{Error, Options, error::Position, extensions::Extensions};
@@ -14,17 +15,17 @@ pub fn dialect() -> Options {
 
 /// Reads the value at one node of a text.
 pub fn read<T: DeserializeOwned>(text: &str, node: &Node) -> Result<T, Fault> {
-    let text = &text[node.span.clone()];
+    let (start, text) = (node.span.start, &text[node.span.clone()]);
     dialect().from_str(text).map_err(|error| {
-        let span = node.span.start + offset(text, error.span.start)..node.span.start + offset(text, error.span.end);
-        let message = match error.code {
-            Error::NoSuchStructField { expected, found, .. } => unknown_name("field", &found, expected),
-            Error::NoSuchEnumVariant { expected, found, .. } => unknown_name("choice", &found, expected),
-            Error::MissingStructField { field, .. } => {
-                let span = node.innermost(span.end).span.clone();
-                return Fault { span, message: format!("this needs the field `{field}`") };
-            }
-            other => other.to_string(),
+        let span = start + offset(text, error.span.start)..start + offset(text, error.span.end);
+        // `ron` stops just before a value that it cannot start on, and just after one that it has read.
+        let value_at = |position: usize| node.innermost(position).span.clone();
+        let (span, message) = match error.code {
+            Error::NoSuchStructField { expected, found, .. } => (span, unknown_name("field", &found, expected)),
+            Error::NoSuchEnumVariant { expected, found, .. } => (span, unknown_name("choice", &found, expected)),
+            Error::MissingStructField { field, .. } => (value_at(span.end), format!("this needs the field `{field}`")),
+            Error::Message(message) => (value_at(span.end.saturating_sub(1)), message),
+            other => (value_at(span.end), lower_case_first(&other.to_string())),
         };
         Fault { span, message }
     })

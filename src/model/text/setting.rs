@@ -1,8 +1,9 @@
 //! What a document says at a path, for sliders, searches and the editor.
 
 use super::path::{Place, name_of};
-use super::tree::Node;
-use super::{Diagnostic, Document};
+use super::tree::{Form, Node};
+use super::{Diagnostic, Document, Override};
+use crate::model::presets::fill_real_name;
 use crate::model::{Alternative, Field, Kind, Scalar, Shape};
 
 /// One value of a model, given or not.
@@ -54,7 +55,26 @@ impl Document {
         labels.iter().map(|label| Ok(self.describe(self.place(&format!("{path}{dot}{label}"))?))).collect()
     }
 
-    fn describe(&self, mut place: Place) -> Setting {
+    /// What these changes are called in the software that the model's presets follow, such as `max_retries=1`.
+    pub fn real_settings(&self, changes: &[Override]) -> Result<Vec<String>, Diagnostic> {
+        let changed = self.with_all(changes)?;
+        let mut settings = Vec::new();
+        for path in changes.iter().map(|change| self.paths_of(change)).collect::<Result<Vec<_>, _>>()?.concat() {
+            let Some((owner, preset)) = self.place(&path).ok().and_then(|place| place.preset_owner()) else { continue };
+            for (field, template) in &preset.real_names {
+                let number = |document: &Self| {
+                    let number =
+                        document.get(&format!("{}.{field}", owner.path())).ok().and_then(|setting| setting.number);
+                    number.or((field == "retry.attempts").then_some(1.0))
+                };
+                let new = number(&changed).filter(|&new| Some(new) != number(self));
+                settings.extend(new.map(|new| fill_real_name(template, new)).filter(|new| !settings.contains(new)));
+            }
+        }
+        Ok(settings)
+    }
+
+    pub(super) fn describe(&self, mut place: Place) -> Setting {
         let (path, shape, field, given) = (place.path(), place.shape(), place.field(), place.node());
         let label = match (field, given) {
             (Some(field), _) => field.name,
@@ -62,16 +82,21 @@ impl Document {
             _ => given.and_then(name_of).or(path.rsplit('.').next()).unwrap_or_default(),
         };
         let label = label.into();
-        let text = given.map(|node| self.text()[node.span.clone()].to_owned()).or_else(|| field?.default());
+        let source = self.expanded().map_or("", |(text, _)| text);
+        let text = given.map(|node| source[node.span.clone()].to_owned()).or_else(|| field?.default());
         let value = text.as_deref().and_then(|text| Node::parse(text).ok());
         let alternative = value.as_ref().and_then(|value| shape.alternative(&value.word));
 
         place.enter_contents();
         let content = place.shape().shorthand().map_or(place.shape(), |field| field.shape);
-        let scalar = if let Kind::Scalar(scalar) = content.kind() { Some(scalar) } else { None };
+        let scalar = match content.kind() {
+            Kind::Scalar(Scalar::Real) if is_count(&place) => Some(Scalar::Integer),
+            Kind::Scalar(scalar) => Some(scalar),
+            _ => None,
+        };
         let inner = value.as_ref().map(innermost_content);
         let number = inner.zip(text.as_ref()).and_then(|(inner, text)| scalar?.read(&text[inner.span.clone()]).ok());
-        let string = inner.filter(|inner| inner.form == super::tree::Form::Text).map(|inner| inner.word.clone());
+        let string = inner.filter(|inner| inner.form == Form::Text).map(|inner| inner.word.clone());
         Setting {
             path,
             label,
@@ -88,9 +113,15 @@ impl Document {
     }
 }
 
+/// A distribution's parameters are real numbers, but those that are themselves counts must be whole.
+fn is_count(place: &Place) -> bool {
+    matches!(&place.hops[..], [.., field, last]
+        if matches!(field.key.field_name(), Some("count" | "chunks")) && matches!(last.tag, "Fixed" | "Uniform"))
+}
+
 fn innermost_content(node: &Node) -> &Node {
     match (node.form, node.child("step").or(node.child("wait"))) {
-        (super::tree::Form::Tuple, _) => innermost_content(&node.children[0]),
+        (Form::Tuple, _) => innermost_content(&node.children[0]),
         (_, Some(inner)) => innermost_content(inner),
         _ => node,
     }

@@ -1,7 +1,7 @@
 //! Where each value lies in a RON text.
 
 use ron2::ast::{Expr, StructBody, StructField, TupleElement};
-use ron2::error::{ErrorKind, Span};
+use ron2::error::Span;
 use rustc_hash::FxHashSet;
 use std::ops::Range;
 
@@ -50,7 +50,7 @@ pub struct Node {
 
 impl Node {
     pub fn parse(text: &str) -> Result<Self, Fault> {
-        let document = ron2::ast::parse_document(text).map_err(|error| syntax_fault(text, &error))?;
+        let document = ron2::ast::parse_document(text).map_err(|error| super::syntax::explain(text, &error))?;
         let empty = || Fault { span: 0..0, message: "there is nothing here to read".into() };
         Self::from_expression(&document.value.ok_or_else(empty)?)
     }
@@ -134,12 +134,4 @@ fn without_repeats(entries: Vec<Node>) -> Result<Vec<Node>, Fault> {
 
 fn bytes(span: &Span) -> Range<usize> {
     span.start_offset..span.end_offset
-}
-
-fn syntax_fault(_text: &str, error: &ron2::error::Error) -> Fault {
-    let message = match error.kind() {
-        ErrorKind::ExceededRecursionLimit => "brackets nest deeper than the limit of 128".into(),
-        other => other.to_string(),
-    };
-    Fault { span: bytes(error.span()), message }
 }

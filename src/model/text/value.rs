@@ -115,12 +115,15 @@ pub fn to_ron(value: &str, shape: Shape) -> Result<String, String> {
             .map_err(|_| format!("`{value}` is neither `true` nor `false`")),
         Kind::Scalar(scalar) => {
             let number = scalar.read(value)?;
+            let [min, max] = shape.bounds();
             let has_unit = scalar == Scalar::Time || value.contains('/');
-            Ok(if has_unit {
-                quote(value.trim_matches('"'))
-            } else {
-                format!("{number:?}").replace(".0e", "e").trim_end_matches(".0").into()
-            })
+            match number {
+                ..=0.0 if min == f64::MIN_POSITIVE => Err(format!("{value} is not above 0")),
+                _ if number < min => Err(format!("{value} is below the least allowed, {min}")),
+                _ if number > max => Err(format!("{value} is above the most allowed, {max}")),
+                _ if has_unit => Ok(quote(value.trim_matches('"'))),
+                _ => Ok(format!("{number:?}").trim_end_matches(".0").into()),
+            }
         }
         _ => {
             let text = quote_units(value);
