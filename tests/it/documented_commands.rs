@@ -1,0 +1,73 @@
+//! The commands in the docs and in `--help` work as written.
+
+use crate::program::Folder;
+
+/// The text of each fenced block in one language.
+fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
+    page.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
+}
+
+/// Saves each model that starts with its file's name, and runs each command in order.
+fn follow(page: &str) -> Folder {
+    let folder = Folder::new();
+    for model in blocks(page, "ron") {
+        model.strip_prefix("// ").and_then(|rest| rest.lines().next()).inspect(|name| folder.write(name, model));
+    }
+    let script: String = blocks(page, "sh").collect::<String>().replace("\\\n", "");
+    assert!(!script.is_empty());
+    for line in script.lines() {
+        let ran = folder.run(line.strip_prefix("surgelab ").unwrap());
+        let expected = line.split_once("# exits with ").map_or(0, |(_, status)| status.parse().unwrap());
+        assert_eq!(ran.status, expected, "{line}\n{}{}", ran.out, ran.errors);
+    }
+    folder
+}
+
+const RESULTS: &str = include_str!("../../docs/results.md");
+
+#[test]
+fn the_pages_can_be_followed() {
+    for page in [
+        include_str!("../../docs/commands.md"),
+        include_str!("../../docs/sweeps.md"),
+        include_str!("../../docs/ci.md"),
+        RESULTS,
+    ] {
+        follow(page);
+    }
+}
+
+#[test]
+#[ignore = "needs Python with pandas"]
+fn pandas_reads_the_results() {
+    let folder = follow(RESULTS);
+    let every_file = "import glob\nfor name in glob.glob('*/*.json'): pd.read_json(name)";
+    let script = blocks(RESULTS, "python").collect::<String>() + every_file;
+    assert!(
+        std::process::Command::new("python3")
+            .args(["-c", &script])
+            .current_dir(folder.path(""))
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
+#[test]
+fn the_examples_in_help_are_accepted() {
+    let folder = Folder::new();
+    folder.write("experiment.ron", r#"(model: "queue.ron")"#);
+    folder.out("run queue.ron --out results");
+    for help in ["--help", "run --help", "sweep --help", "check --help"].map(|command| folder.out(command)) {
+        let examples: Vec<_> = help.lines().filter_map(|line| line.strip_prefix("  surgelab ")).collect();
+        assert!(examples.len() > 2, "{help}");
+        for example in examples.iter().filter_map(|line| line.split("   ").next()).filter(|line| !line.is_empty()) {
+            // Stopping each run at once leaves everything but the simulation to be tried.
+            let simulates = ["run", "sweep", "check"].iter().any(|name| example.starts_with(name));
+            let ran = folder.run(
+                &format!("{example} {}", if simulates { "--max-events 1" } else { "" }).replace("--out ", "--out new-"),
+            );
+            assert_ne!(ran.status, 2, "{example}\n{}", ran.errors);
+        }
+    }
+}
