@@ -22,7 +22,7 @@ Examples:
   surgelab sweep retry-storm --vary queue    find where the cure stops working
   surgelab new mine.ron --from retry-storm   start a model of your own
 
-Exit status: 0 done, 1 a check or requirement failed, 2 bad input or usage, 3 a run hit a resource limit.";
+Exit status: 0 done, 1 a check or requirement failed, 2 bad input or usage, 3 a run hit a limit.";
 
 const RUN_EXAMPLES: &str = "\
 Examples:

@@ -15,7 +15,7 @@ Examples:
   surgelab sweep retry-storm --vary services.api.workers=8,10,12,16
   surgelab sweep retry-storm --vary rate=40..100:7 --vary timeout=100ms..10s:5:log --out map
   surgelab sweep retry-storm --vary variant --window 200s..300s
-  surgelab sweep retry-storm --vary rate --vary queue --vary attempts --samples 64 --rank clients.web.goodput
+  surgelab sweep mine.ron --vary rate --vary queue --vary burst --samples 64 --rank total.goodput
   surgelab sweep mine.ron --vary load=0.5..1 --until clients.web.latency.p99=5%
 
 With --out, each cell is saved as it ends, and the same command goes on from where it was stopped.

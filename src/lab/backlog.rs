@@ -27,7 +27,7 @@ const KEPT_MIN: f64 = 0.005;
 /// By how many tasks the backlog rises per eighth of the window, if it is still growing at the end.
 pub(super) fn growth(runs: &[Backlog]) -> Option<f64> {
     let alone = || runs.chunks(1).filter_map(|run| beyond_chance(run, ALONE)).reduce(f64::max);
-    beyond_chance(runs, TOGETHER).or_else(|| steady(runs)).or_else(alone)
+    beyond_chance(runs, TOGETHER).or_else(alone).or_else(|| steady(runs))
 }
 
 /// The mean change from one eighth to a later one.
