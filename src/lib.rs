@@ -67,6 +67,7 @@
 pub mod app;
 pub mod cli;
 pub mod files;
+pub mod import;
 pub mod kernel;
 pub mod lab;
 pub mod metrics;

@@ -4,6 +4,7 @@ mod ask;
 mod check;
 mod console;
 mod gallery;
+mod import;
 mod options;
 mod sweep;
 mod window;
@@ -65,6 +66,8 @@ enum Command {
     Models(gallery::Models),
     /// Start a model file from a built-in one
     New(gallery::New),
+    /// Make a model from OpenTelemetry or Jaeger traces
+    Import(import::Arguments),
     /// List a model's metrics and what they mean
     Metrics(gallery::Metrics),
     /// Print a shell's completions
@@ -102,6 +105,7 @@ impl Program {
             Command::Merge(arguments) => arguments.execute(),
             Command::Models(arguments) => arguments.execute(),
             Command::New(arguments) => arguments.execute(),
+            Command::Import(arguments) => arguments.execute(),
             Command::Metrics(arguments) => arguments.execute(),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -4,6 +4,7 @@ mod arrival_logs;
 mod checks;
 mod command_line;
 mod documented_commands;
+mod import;
 mod model_text;
 mod program;
 mod saved_results;

@@ -1,0 +1,132 @@
+//! How one request's calls follow each other: retried, one after another, or at once.
+
+use super::requests::{Request, length};
+use std::collections::{BTreeSet, BinaryHeap};
+use std::{cmp::Reverse, ops::Range};
+
+/// How many calls ahead a retry is looked for, and how many branches a call may be fitted into.
+const SEARCH_MAX: usize = 64;
+
+/// The attempts of one call. All but the last failed.
+#[derive(Clone, Debug)]
+pub struct Call<'a>(pub Vec<&'a Request>);
+
+impl<'a> Call<'a> {
+    /// The last attempt.
+    pub fn last(&self) -> &'a Request {
+        self.0[self.0.len() - 1]
+    }
+
+    /// From the first attempt's start to the last one's end.
+    pub fn time(&self) -> Range<i64> {
+        self.0[0].sent.start..self.last().sent.end
+    }
+
+    /// Whether it is over when the other starts. A slight overlap is the clocks' doing.
+    fn precedes(&self, other: &Self) -> bool {
+        let (own, other) = (self.time(), other.time());
+        own.end - other.start <= length(&own).min(length(&other)) / 10
+    }
+}
+
+/// What makes stages alike: the operations that they call.
+pub type Key = BTreeSet<usize>;
+
+/// One call, or calls that overlap.
+#[derive(Clone, Debug)]
+pub struct Stage<'a> {
+    /// The operations called.
+    pub key: Key,
+    /// The calls, in order.
+    pub calls: Vec<Call<'a>>,
+}
+
+/// A request's calls, with retries joined to the attempts that they follow.
+pub fn calls(request: &Request) -> Vec<Call<'_>> {
+    let attempts = &request.calls;
+    let mut taken = vec![false; attempts.len()];
+    let mut calls = Vec::new();
+    for first in 0..attempts.len() {
+        let mut chain = Vec::new();
+        let mut next = Some(first).filter(|&first| !taken[first]);
+        while let Some(at) = next {
+            taken[at] = true;
+            let attempt = &attempts[at];
+            chain.push(attempt);
+            // The retry is the very next thing that its strand does, leaving aside calls about something else.
+            let may_follow = |other: &Request| {
+                other.strand == attempt.strand && (other.target != attempt.target || other.subject == attempt.subject)
+            };
+            let after = attempts.partition_point(|other| other.sent.start < attempt.sent.end).max(at + 1);
+            next = (after..attempts.len())
+                .take(if attempt.failed { SEARCH_MAX } else { 0 })
+                .find(|&later| !taken[later] && may_follow(&attempts[later]))
+                .filter(|&later| {
+                    attempts[later].target == attempt.target && attempts[later].detached == attempt.detached
+                });
+        }
+        calls.extend(Some(Call(chain)).filter(|call| !call.0.is_empty()));
+    }
+    calls
+}
+
+/// Calls in order, cut wherever none is under way.
+pub fn stages<'a>(calls: impl IntoIterator<Item = Call<'a>>) -> Vec<Stage<'a>> {
+    let mut stages: Vec<Stage> = Vec::new();
+    let mut ends_last: Option<Call> = None;
+    for call in calls {
+        match stages.last_mut().filter(|_| ends_last.as_ref().is_some_and(|open| !open.precedes(&call))) {
+            Some(stage) => {
+                stage.key.insert(call.last().target);
+                stage.calls.push(call.clone());
+            }
+            None => {
+                stages.push(Stage { key: [call.last().target].into(), calls: vec![call.clone()] });
+                ends_last = None;
+            }
+        }
+        ends_last = ends_last.filter(|open| open.time().end > call.time().end).or(Some(call));
+    }
+    stages
+}
+
+impl<'a> Stage<'a> {
+    /// From the first call's start to the end of the last to end.
+    pub fn time(&self) -> Range<i64> {
+        self.calls[0].time().start..self.calls.iter().map(|call| call.time().end).max().unwrap_or(0)
+    }
+
+    /// The most calls under way at once.
+    pub fn peak(&self) -> usize {
+        let mut open = BinaryHeap::new();
+        for (at, call) in self.calls.iter().enumerate() {
+            if open.peek().is_some_and(|&Reverse((_, first))| Call::precedes(&self.calls[first], call)) {
+                open.pop();
+            }
+            open.push(Reverse((call.time().end, at)));
+        }
+        open.len()
+    }
+
+    /// The calls as branches, each a sequence. A call joins its own strand if it can, or else whichever ended last.
+    pub fn branches(&self) -> Vec<Vec<Call<'a>>> {
+        let mut branches: Vec<Vec<Call>> = Vec::new();
+        for call in &self.calls {
+            let fit = |branch: &[Call]| {
+                let last = branch.last().filter(|last| last.precedes(call))?;
+                Some((last.last().strand == call.last().strand, last.time().end))
+            };
+            match branches
+                .iter_mut()
+                .rev()
+                .take(SEARCH_MAX)
+                .filter_map(|branch| Some((fit(branch)?, branch)))
+                .max_by_key(|&(fit, _)| fit)
+            {
+                Some((_, branch)) => branch.push(call.clone()),
+                None => branches.push(vec![call.clone()]),
+            }
+        }
+        branches
+    }
+}

@@ -1,0 +1,330 @@
+//! Traces become a model with their structure, whatever wraps them and however they were instrumented.
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use serde_json::{Value, json};
+use surgelab::import::{Imported, Options, import, recognises};
+use surgelab::model::{Document, Model, Step};
+
+/// Later than 2^53 nanoseconds, where a float loses digits.
+const EPOCH_MICROS: u64 = 1_700_000_000_000_001;
+
+/// A span and those under it. Times are milliseconds from the trace's start.
+#[derive(Clone, Default)]
+struct Span {
+    service: &'static str,
+    name: String,
+    time: (u64, u64),
+    tags: Vec<(&'static str, Value)>,
+    children: Vec<Span>,
+}
+
+fn span(service: &'static str, name: &str, start: u64, end: u64) -> Span {
+    Span { service, name: name.into(), time: (start, end), ..Span::default() }
+}
+
+/// A client span in `from`, around a server span in `to`.
+fn call(from: &'static str, to: &'static str, start: u64, end: u64) -> Span {
+    let served = span(to, "serve", start, end).tag("span.kind", "server");
+    span(from, "HTTP GET", start, end).tag("span.kind", "client").over([served])
+}
+
+fn model_call(start: u64, end: u64, tokens: [u32; 2]) -> Span {
+    let chat = span("agent", "chat", start, end).tag("gen_ai.request.model", "big");
+    chat.tag("gen_ai.usage.input_tokens", tokens[0]).tag("gen_ai.usage.output_tokens", tokens[1])
+}
+
+fn tool(name: &'static str, start: u64, end: u64) -> Span {
+    span("agent", name, start, end).tag("openinference.span.kind", "TOOL")
+}
+
+impl Span {
+    fn tag(mut self, key: &'static str, value: impl Into<Value>) -> Self {
+        self.tags.push((key, value.into()));
+        self
+    }
+
+    fn failed(self) -> Self {
+        self.tag("error", true)
+    }
+
+    fn over(mut self, children: impl IntoIterator<Item = Self>) -> Self {
+        self.children.extend(children);
+        self
+    }
+
+    fn flatten<'a>(&'a self, trace: u64, parent: u64, rows: &mut Vec<Row<'a>>) {
+        let id = 0xabc0 + rows.len() as u64;
+        let [start, end] = [self.time.0, self.time.1].map(|time| EPOCH_MICROS + 250_000 * trace + 1_000 * time);
+        rows.push(Row { span: self, trace, id, parent, start, end });
+        self.children.iter().for_each(|child| child.flatten(trace, id, rows));
+    }
+}
+
+struct Row<'a> {
+    span: &'a Span,
+    trace: u64,
+    id: u64,
+    parent: u64,
+    start: u64,
+    end: u64,
+}
+
+/// Traces start four to the second.
+fn rows(traces: &[Span]) -> Vec<Row<'_>> {
+    let mut rows = Vec::new();
+    (1..).zip(traces).for_each(|(trace, root)| root.flatten(trace, 0, &mut rows));
+    rows
+}
+
+fn jaeger(rows: &[Row]) -> String {
+    let trace = |row: &Row| {
+        let tags: Vec<_> = row.span.tags.iter().map(|(key, value)| json!({"key": key, "value": value})).collect();
+        json!({"processes": {"p1": {"serviceName": row.span.service, "tags": null}}, "spans": [{
+            "traceID": format!("{:x}", row.trace), "spanID": format!("{:x}", row.id), "processID": "p1",
+            "references": [{"refType": "CHILD_OF", "spanID": format!("{:016X}", row.parent)}],
+            "operationName": row.span.name, "startTime": row.start, "duration": row.end - row.start, "tags": tags,
+        }]})
+    };
+    json!({"data": rows.iter().map(trace).collect::<Vec<_>>()}).to_string()
+}
+
+/// One resource's spans: with hex ids, numbered enums and times as numbers, or base64, names and strings.
+fn resource(row: &Row, scopes: &str, is_protobuf: bool) -> Value {
+    let id = |id: u64| if is_protobuf { STANDARD.encode(id.to_be_bytes()) } else { format!("{id:016x}") };
+    let time = |micros: u64| if is_protobuf { json!((micros * 1_000).to_string()) } else { json!(micros * 1_000) };
+    let has = |key: &str, value: Value| row.span.tags.contains(&(key, value));
+    let pick = |number: u8, name: &str| if is_protobuf { json!(name) } else { json!(number) };
+    let kind =
+        if has("span.kind", json!("client")) { pick(3, "SPAN_KIND_CLIENT") } else { pick(2, "SPAN_KIND_SERVER") };
+    let code = if has("error", json!(true)) { pick(2, "STATUS_CODE_ERROR") } else { pick(1, "STATUS_CODE_OK") };
+    json!({
+        "resource": {"attributes": [{"key": "service.name", "value": {"stringValue": row.span.service}}]},
+        scopes: [{"spans": [{
+            "traceId": id(row.trace), "spanId": id(row.id), "parentSpanId": id(row.parent), "name": row.span.name,
+            "kind": kind, "startTimeUnixNano": time(row.start), "endTimeUnixNano": time(row.end), "status": {"code": code},
+        }]}],
+    })
+}
+
+fn from_text(text: &str) -> Result<Imported, String> {
+    import(&[("traces.json", text.as_bytes())], &Options::default()).map_err(|error| error.to_string())
+}
+
+fn imported(traces: &[Span]) -> Imported {
+    from_text(&jaeger(&rows(traces))).unwrap()
+}
+
+fn model(imported: &Imported) -> Model {
+    Document::new("imported", &imported.text).model().unwrap()
+}
+
+/// A service's calls in brief, such as `db 3x(cache) 4|2(search)`: a call, a loop, and a fan-out two at a time.
+fn outline(imported: &Imported, service: &str) -> String {
+    fn count(distribution: &impl std::fmt::Debug) -> String {
+        let text = format!("{distribution:?}");
+        let numbers =
+            text.split(|letter: char| !letter.is_ascii_digit() && letter != '.').filter(|part| !part.is_empty());
+        numbers.map(|number| number.trim_end_matches(".0")).collect::<Vec<_>>().join("..")
+    }
+    fn list(work: &[Step]) -> String {
+        let inside =
+            |step: &Step| step.lists().into_iter().map(list).filter(|text| !text.is_empty()).collect::<Vec<_>>();
+        let brief = |step: &Step| match step {
+            Step::Call(call) => Some(call.to.clone() + if call.retry.is_some() { "*" } else { "" }),
+            Step::Repeat { count: turns, work, .. } => Some(format!("{}x({})", count(turns), list(work))),
+            Step::Fanout(fanout) if fanout.branches.is_empty() => {
+                let bound = fanout.parallel.map(|most| most.to_string()).unwrap_or_default();
+                Some(format!("{}|{bound}({})", count(&fanout.count), list(&fanout.work)))
+            }
+            Step::Fanout(_) => Some(format!("({})", inside(step).join(" & "))),
+            Step::Choose(_) => Some(format!("({})?", inside(step).join(" or "))),
+            Step::Optional { work, .. } => Some(format!("optional({})", list(work))),
+            Step::Detach(work) => Some(format!("detach({})", list(work))),
+            Step::Hold(hold) => Some(list(&hold.work)),
+            _ => None,
+        };
+        work.iter().filter_map(brief).collect::<Vec<_>>().join(" ")
+    }
+    list(&model(imported).services.get(service).unwrap_or_else(|| panic!("{}", imported.text)).work)
+}
+
+#[track_caller]
+fn assert_near(value: Option<f64>, expected: f64, share: f64) {
+    assert!((value.unwrap() - expected).abs() <= share * expected, "{value:?} is not {expected}");
+}
+
+/// 10 ms of its own, a query, three lookups of which one is retried, and four searches two at a time.
+fn shop() -> Span {
+    let lookups = [call("shop", "cache", 60, 70).failed(), call("shop", "cache", 70, 80)];
+    let more = [call("shop", "cache", 80, 90), call("shop", "cache", 90, 100)];
+    let searches = [100, 100, 150, 150].map(|start| call("shop", "search", start, start + 50));
+    span("shop", "GET /cart", 0, 200).over([call("shop", "db", 10, 60)]).over(lookups).over(more).over(searches)
+}
+
+#[test]
+fn sequence_loops_retries_and_a_bounded_fan_out_are_recovered() {
+    let imported = imported(&vec![shop(); 5]);
+    assert_eq!(outline(&imported, "shop"), "db 3x(cache*) 4|2(search)");
+    let fit = &imported.fit[0];
+    assert_eq!((fit.observed.median, fit.observed.calls_per_task), (Some(0.2), Some(10.0)));
+    assert_near(fit.simulated.calls_per_task, 10.0, 0.01);
+    assert_near(fit.simulated.median, 0.2, 0.06);
+    for line in ["Poisson(rate: 4)", "Busy(Fixed(\"10ms\"))", "Fail(probability: 0.25)"] {
+        assert!(imported.text.contains(line), "{line} in {}", imported.text);
+    }
+}
+
+#[test]
+fn what_traces_cannot_show_is_a_knob_that_works() {
+    let document = Document::new("imported", imported(&[shop()]).text);
+    let changes = ["rate=9", "db-workers=3", "db-queue=7", "db-timeout=2s"].map(|change| change.parse().unwrap());
+    let model = document.with_all(&changes).unwrap().model().unwrap();
+    let db = &model.services["db"];
+    assert_eq!((db.workers.map(u32::from), db.queue.capacity), (Some(3), Some(7)));
+    assert!(matches!(&model.services["shop"].work[1], Step::Call(call) if call.timeout == "2s".parse().ok()));
+}
+
+#[test]
+fn every_envelope_and_spelling_gives_the_same_model() {
+    let traces = [shop(), shop()];
+    let rows = rows(&traces);
+    let all = |scopes, is_protobuf| rows.iter().map(|row| resource(row, scopes, is_protobuf)).collect::<Vec<_>>();
+    let apart = rows.iter().rev().map(|row| json!({"resourceSpans": [resource(row, "scopeSpans", row.id % 2 == 0)]}));
+    let lines =
+        apart.clone().map(|line| format!("{line}\r\n{{\"resourceMetrics\": []}}\n\n{{\"resourceLogs\": [{{}}]}}\n"));
+    let expected = from_text(&jaeger(&rows)).unwrap().text;
+    for text in [
+        format!("\u{feff}{:#}", json!({"resourceSpans": all("scopeSpans", false)})),
+        json!({"batches": all("instrumentationLibrarySpans", true)}).to_string(),
+        json!(apart.collect::<Vec<_>>()).to_string(),
+        lines.collect(),
+    ] {
+        assert!(recognises(text.as_bytes()));
+        assert_eq!(from_text(&text).unwrap().text, expected);
+    }
+    assert!(!recognises(expected.as_bytes()) && !recognises(br#"{"timestamp": 0}"#));
+}
+
+#[test]
+fn a_model_call_on_nested_spans_counts_once_and_plumbing_goes() {
+    let wire = span("agent", "POST", 12, 998).tag("span.kind", "client").tag("http.url", "https://models.example/v1");
+    let inner = span("agent", "openai.chat", 11, 1010).tag("llm.model_name", "big").over([wire]);
+    let inner = inner.tag("llm.token_count.prompt", "700").tag("llm.token_count.completion", "100");
+    let outer = model_call(10, 1210, [700, 100]).over([inner, tool("search", 1010, 1210)]);
+    let status = span("agent", "POST", 1, 2).tag("span.kind", "client").tag("http.url", "http://controller:80/tasks/1");
+    let queue = span("agent", "EventQueue.dequeue_event", 0, 2210).tag("span.kind", "server");
+    let run = span("agent", "invoke_agent", 0, 2210).tag("gen_ai.operation.name", "invoke_agent");
+    let run = run.tag("gen_ai.usage.prompt_tokens", 1400).over([outer, model_call(1210, 2210, [700, 100])]);
+    let imported = imported(&[span("agent", "POST /", 0, 2210).over([status, queue, run])]);
+
+    assert_eq!(outline(&imported, "agent"), "big search big");
+    assert_eq!(model(&imported).services.len(), 3);
+    assert_eq!(imported.fit[0].observed.tokens_per_task, Some(1600.0));
+    assert_near(imported.fit[0].simulated.tokens_per_task, 1600.0, 0.0);
+    assert_near(imported.fit[0].simulated.median, 2.21, 0.01);
+}
+
+#[test]
+fn an_agents_turns_become_one_loop_and_its_pace_comes_from_the_tokens() {
+    let trace = |index: u64| {
+        let (mut now, mut steps) = (0, Vec::new());
+        for turn in 0..=1 + index % 3 {
+            if turn > 0 {
+                steps.push(tool(["search", "fetch"][(index / 3 + turn) as usize % 2], now, now + 50));
+                now += 50;
+            }
+            let output = 11 + 10 * turn;
+            steps.push(model_call(now, now + 200 + 10 * (output - 1), [500, output as u32]));
+            now += 200 + 10 * (output - 1);
+        }
+        span("agent", "run", 0, now).over(steps)
+    };
+    let imported = imported(&(0..12).map(trace).collect::<Vec<_>>());
+    assert_eq!(outline(&imported, "agent"), "1..3x(big (search or fetch)?) big");
+    assert!(imported.text.contains("per_output_token: \"10ms\"") && imported.text.contains("Busy(Fixed(\"200ms\"))"));
+    assert_near(imported.fit[0].simulated.calls_per_task, 6.0, 0.02);
+}
+
+#[test]
+fn branches_keep_their_own_sequences() {
+    let helper = |end| span("agent", "helper", 0, end).over([model_call(0, 100, [5, 5]), tool("search", 100, end)]);
+    let team = imported(&[span("agent", "run", 0, 300).over([helper(200), helper(250), helper(300)])]);
+    assert_eq!(outline(&team, "agent"), "3|(big search)");
+
+    let calls = [call("web", "ads", 0, 90), call("web", "user", 0, 30), call("web", "feed", 30, 100)];
+    let page = imported(&[span("web", "GET /", 0, 100).over(calls)]);
+    assert_eq!(outline(&page, "web"), "(ads & user feed)");
+    assert_near(page.fit[0].simulated.median, 0.1, 0.01);
+}
+
+#[test]
+fn a_failure_counts_where_it_starts_and_stops_only_callers_that_it_stopped() {
+    let trace = |index: u64| {
+        let fail_if = |span: Span, failed: bool| if failed { span.failed() } else { span };
+        let (is_down, has_no_ads) = (index % 10 == 0, index % 2 == 1);
+        let missing = call("web", "profile", 0, 10).failed().tag("http.status_code", 404);
+        let calls =
+            [missing, fail_if(call("web", "db", 10, 20), is_down), fail_if(call("web", "ads", 20, 30), has_no_ads)];
+        fail_if(span("web", "GET /", 0, if is_down { 20 } else { 30 }), is_down)
+            .over(calls.into_iter().take(3 - usize::from(is_down)))
+    };
+    let imported = imported(&(0..20).map(trace).collect::<Vec<_>>());
+    assert_eq!(outline(&imported, "web"), "profile db optional(ads)");
+    assert_near(imported.fit[0].simulated.success_ratio, 0.9, 0.01);
+    assert_near(imported.fit[0].simulated.calls_per_task, 3.9, 0.01);
+}
+
+#[test]
+fn skewed_clocks_missing_parents_and_late_children_keep_the_latency() {
+    let early = span("auth", "check", 95, 125);
+    let lost = span("web", "middleware", 140, 180).over([call("web", "db", 140, 180)]);
+    let traces = [span("web", "GET /", 100, 200).over([early, lost, call("web", "mail", 195, 900)])];
+    let mut rows = rows(&traces);
+    rows.retain(|row| row.span.name != "middleware");
+    let imported = from_text(&jaeger(&rows)).unwrap();
+    assert_eq!(outline(&imported, "web"), "auth db detach(mail)");
+    assert_near(imported.fit[0].simulated.median, 0.1, 0.01);
+}
+
+#[test]
+fn ids_in_names_make_no_new_operations_and_a_services_operations_share_its_workers() {
+    let names = ["GET /orders/17?x=1", "GET /orders/4711", "GET /orders/3f2b8c1e-abcd-4bbb-adef-0123456789ab"];
+    let trace = |name| span("web", name, 0, 30).over([span("redis", "GET", 0, 10), span("redis", "SET", 10, 30)]);
+    let imported = imported(&names.map(trace));
+    assert_eq!(outline(&imported, "web"), "redis-GET redis-SET");
+    assert_eq!(model(&imported).knobs["redis-workers"].paths, ["pools.redis.size"]);
+}
+
+#[test]
+fn each_tenant_keeps_its_rate_and_its_own_weight_of_work() {
+    let trace = |index: u64| {
+        let (tenant, calls) = if index % 4 == 0 { ("big \"co\".", 8) } else { ("small", 1) };
+        let root = span("web", "GET /", 0, 10 * calls).tag("org", tenant).tag("sampler.type", "probabilistic");
+        root.tag("sampler.param", 0.5).over((0..calls).map(|at| call("web", "db", 10 * at, 10 * at + 10)))
+    };
+    let text = jaeger(&rows(&(0..40).map(trace).collect::<Vec<_>>()));
+    let by = |tenant: &str| import(&[("traces.json", text.as_bytes())], &Options { tenant: Some(tenant.into()) });
+    let imported = by("org").unwrap();
+    let model = model(&imported);
+    assert_eq!((model.load.0, model.clients["big-co"].tenant.as_deref()), (2.0, Some("big-co")));
+    assert!(imported.text.contains("Poisson(rate: 3)") && imported.text.contains("Poisson(rate: 1)"));
+    let calls: Vec<_> = imported.fit.iter().map(|fit| fit.simulated.calls_per_task).collect();
+    assert_eq!(calls, [Some(2.0), Some(9.0)]);
+    assert!(by("team").unwrap_err().to_string().contains("`team`"));
+}
+
+#[test]
+fn bad_files_are_refused_with_the_cause() {
+    let good = jaeger(&rows(&[shop()]));
+    let deep = (0..300).fold(span("a", "leaf", 0, 1), |inner, _| span("a", "outer", 0, 1).over([inner]));
+    for (text, cause) in [
+        ("time,tokens\n1,2", "traces.json: this is not JSON"),
+        (&good[..good.len() / 2], "cut short at line 1"),
+        (r#"{"data": [], "errors": null}"#, "found no spans"),
+        (&good.replacen("\"duration\":200000", "\"duration\":\"long\"", 1), "\"long\" is not a time"),
+        (&jaeger(&rows(&[deep])), "nest deeper than the limit"),
+    ] {
+        let error = from_text(text).unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
+}
