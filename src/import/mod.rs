@@ -65,7 +65,7 @@ pub fn import(files: &[(&str, &[u8])], options: &Options) -> Result<Imported, Er
     let fit = fit::measure(&system, &model).map_err(Error)?;
     notes.extend(fit.iter().filter_map(Fit::caution));
     let header = write::header(&system, &names, spans.len(), &fit, &notes);
-    let text = format!("{header}(\n{body}{})\n", write::knobs(&system, &model));
+    let text = write::wrapped(&format!("{header}(\n{body}{})\n", write::knobs(&system, &model)));
     parse(&text)?;
     Ok(Imported { text, fit, notes })
 }

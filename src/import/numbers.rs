@@ -4,7 +4,7 @@ use statrs::distribution::{ContinuousCDF, Normal};
 
 /// Up to this many values are simply listed.
 const LISTED_MAX: usize = 12;
-/// Values that percentiles describe badly are cut to this many.
+/// Values that percentiles describe badly are cut to at most this many.
 const STRATA: usize = 40;
 
 /// The mean, or 0 of nothing.
@@ -67,17 +67,19 @@ fn continuous(sorted: &[f64], show: impl Fn(f64) -> String) -> String {
         return format!("Fixed({})", show(centre));
     }
     let points = [0.5, 0.9, 0.99].map(|share| (share, quantile(sorted, share)));
-    if sorted.len() > LISTED_MAX && (mean_through(points, min, max) - centre).abs() <= 0.04 * centre {
+    if sorted.len() > LISTED_MAX && points[0].1 >= 1.0 && (mean_through(points, min, max) - centre).abs() <= 0.04 * centre {
         let [p50, p90, p99] = points.map(|(_, value)| show(value));
         return format!("Percentiles(min: {}, p50: {p50}, p90: {p90}, p99: {p99}, max: {})", show(min), show(max));
     }
-    format!("Samples([{}])", strata(sorted, STRATA).into_iter().map(show).collect::<Vec<_>>().join(", "))
+    // A longer list is worth its length only if a short one would lose the tail.
+    let brief = Some(strata(sorted, LISTED_MAX)).filter(|brief| brief[brief.len() - 1] >= 0.7 * points[2].1);
+    format!("Samples([{}])", brief.unwrap_or_else(|| strata(sorted, STRATA)).into_iter().map(show).collect::<Vec<_>>().join(", "))
 }
 
 /// The mean of the distribution that is log-normal between and beyond three percentiles.
 fn mean_through(points: [(f64, f64); 3], min: f64, max: f64) -> f64 {
     let score = |share: f64| Normal::standard().inverse_cdf(share);
-    let points = points.map(|(share, value)| (score(share), value.max(f64::MIN_POSITIVE).ln()));
+    let points = points.map(|(share, value)| (score(share), value.ln()));
     mean((0..1_000).map(|step| {
         let at = score((f64::from(step) + 0.5) / 1_000.0);
         let (low, high) = if at < points[1].0 { (points[0], points[1]) } else { (points[1], points[2]) };

@@ -30,7 +30,7 @@ pub fn tidy(tasks: &mut [Task], notes: &mut Vec<String>) {
     tasks.iter_mut().for_each(|task| task.whole.change(&mut |request| request.calls.retain(|call| !is_chatter(call))));
     let listed: Vec<_> = hosts.iter().take(8).map(|(host, (_, count, _))| format!("{count} to {host}")).collect();
     notes.push(format!(
-        "Calls to untraced hosts that each take under 1% of the time count as their caller's own time: {}{}.",
+        "Brief calls to untraced hosts count as their caller's own time: {}{}.",
         listed.join(", "),
         if hosts.len() > listed.len() { " and more" } else { "" }
     ));

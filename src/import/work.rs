@@ -7,7 +7,8 @@ use super::stages::{self, Call};
 use super::system::{Names, System};
 use std::collections::{BTreeMap, BTreeSet};
 
-const LINE_MAX: usize = 100;
+/// A list up to this long goes on one line.
+const INLINE_MAX: usize = 60;
 
 /// What is known of every operation.
 pub struct Writer<'a> {
@@ -90,7 +91,7 @@ impl<'a> Writer<'a> {
         }
         whole = [sound, failed.clone()].concat();
         let probability = short(failed.len() as f64 / whole.len() as f64);
-        let failure = format!("Fail(probability: {probability}) // {} of {}", failed.len(), whole.len());
+        let failure = format!("Fail(probability: {probability})");
         steps(&whole).into_iter().chain((probability > 0.0).then_some(failure)).collect()
     }
 
@@ -152,7 +153,7 @@ impl<'a> Writer<'a> {
         let (to, Habit { settings, comment, is_optional }) = (&self.system.operations[target].name, &habits[&target]);
         let name = names.unique(to);
         let call = format!(
-            "Call(name: \"{name}\", to: \"{to}\"{}{settings}){comment}",
+            "{comment}Call(name: \"{name}\", to: \"{to}\"{}{settings})",
             self.tokens(calls).unwrap_or_default()
         );
         if *is_optional {
@@ -195,9 +196,8 @@ fn retry(calls: &[&Call]) -> Option<(String, String)> {
     } else {
         String::new()
     };
-    let guess = if gave_up { String::new() } else { format!("; none needed over {seen}, so the limit is a guess") };
-    let comment = format!(" // {failed} of {sent} attempts failed{guess}");
-    Some((format!(", retry: (attempts: {attempts}{backoff})"), comment))
+    let guess = if gave_up { String::new() } else { format!("// No call needed over {seen} attempts, so the limit is a guess.\n") };
+    Some((format!(", retry: (attempts: {attempts}{backoff})"), guess))
 }
 
 fn choose(arms: &[(usize, Vec<String>)]) -> String {
@@ -208,7 +208,7 @@ fn choose(arms: &[(usize, Vec<String>)]) -> String {
 /// A list on one line if it is short, and otherwise with an item on each.
 pub fn list(items: &[String]) -> String {
     let line = items.join(", ");
-    if line.len() <= LINE_MAX - 40 && !line.contains("//") && !line.contains('\n') {
+    if line.len() <= INLINE_MAX && !line.contains("//") && !line.contains('\n') {
         return format!("[{line}]");
     }
     format!("[\n{}]", lines(items))

@@ -1,7 +1,7 @@
 //! The text of the model around its steps: comments, clients, services and knobs.
 
 use super::fit::Fit;
-use super::numbers::{mean, short, time, times, variance};
+use super::numbers::{mean, quantile, short, sorted, time, times, variance};
 use super::requests::{Kind, Request, length};
 use super::system::{Client, Operation, System};
 use super::work::{Writer, lines, list};
@@ -11,6 +11,8 @@ use std::collections::BTreeMap;
 /// A run lasts for about this many tasks, or this many requests if that is sooner.
 const TASKS: f64 = 5_000.0;
 const REQUESTS: f64 = 500_000.0;
+
+const WIDTH_MAX: usize = 120;
 
 /// The comments that open the model.
 pub fn header(system: &System, files: &[&str], spans: usize, fit: &[Fit], notes: &[String]) -> String {
@@ -27,6 +29,27 @@ pub fn header(system: &System, files: &[&str], spans: usize, fit: &[Fit], notes:
         text += &format!("- {}\n", note.replace(char::is_control, " "));
     }
     text.lines().map(|line| format!("// {line}").trim_end().to_owned() + "\n").collect()
+}
+
+/// Breaks the lines that are too long, after a comma.
+pub fn wrapped(text: &str) -> String {
+    let mut wrapped = String::new();
+    for line in text.lines() {
+        let indent = line.len() - line.trim_start().len();
+        let (mut width, mut is_text) = (0, false);
+        for piece in line.split_inclusive(", ") {
+            if width > 0 && width + piece.find(" // ").unwrap_or(piece.len()) > WIDTH_MAX && !is_text {
+                wrapped.pop();
+                wrapped += &format!("\n{:indent$}    ", "");
+                width = indent + 4;
+            }
+            is_text |= piece.contains("//") || piece.matches('"').count() % 2 == 1 || piece.contains('\\');
+            width += piece.len();
+            wrapped += piece;
+        }
+        wrapped.push('\n');
+    }
+    wrapped
 }
 
 fn title(files: &[&str]) -> String {
@@ -111,7 +134,10 @@ fn service<'a>(operation: &Operation, requests: &[&'a Request], system: &System,
     let mut fields = vec![format!("work: {}", list(&steps))];
     fields.extend(per_token.map(|nanos| format!("llm: (per_output_token: \"{}\")", time(nanos))));
     fields.extend(matches!(operation.kind, Kind::Model | Kind::Host).then(|| "external: true".into()));
-    entry(&operation.name, &fields)
+    let failed = requests.iter().filter(|request| request.failed).count();
+    let failed = if failed > 0 { format!(", {failed} failed") } else { String::new() };
+    let usual = time(mean(requests.iter().map(|request| length(&request.sent) as f64)));
+    format!("// {} seen, {usual} on average{failed}\n{}", requests.len(), entry(&operation.name, &fields))
 }
 
 fn tokens_after_first(request: &Request) -> Option<f64> {
@@ -125,8 +151,8 @@ fn time_per_token(requests: &[&Request], writer: &Writer) -> Option<f64> {
     let points = requests.iter().filter_map(|request| Some((tokens_after_first(request)?, writer.own_time(request))));
     let (tokens, nanos): (Vec<_>, Vec<_>) = points.unzip();
     let paces = tokens.iter().zip(&nanos).filter(|(tokens, _)| **tokens > 0.0).map(|(tokens, nanos)| nanos / tokens);
-    let paces = super::numbers::sorted(paces);
-    let most = if paces.is_empty() { 0.0 } else { super::numbers::quantile(&paces, 0.05) };
+    let paces = sorted(paces);
+    let most = if paces.is_empty() { 0.0 } else { quantile(&paces, 0.05) };
     let centre = mean(tokens.iter().copied());
     let covariance = tokens.iter().zip(&nanos).map(|(tokens, nanos)| (tokens - centre) * nanos).sum::<f64>();
     let slope = covariance / tokens.iter().map(|tokens| (tokens - centre).powi(2)).sum::<f64>();
