@@ -67,13 +67,19 @@ fn continuous(sorted: &[f64], show: impl Fn(f64) -> String) -> String {
         return format!("Fixed({})", show(centre));
     }
     let points = [0.5, 0.9, 0.99].map(|share| (share, quantile(sorted, share)));
-    if sorted.len() > LISTED_MAX && points[0].1 >= 1.0 && (mean_through(points, min, max) - centre).abs() <= 0.04 * centre {
+    if sorted.len() > LISTED_MAX
+        && points[0].1 >= 1.0
+        && (mean_through(points, min, max) - centre).abs() <= 0.04 * centre
+    {
         let [p50, p90, p99] = points.map(|(_, value)| show(value));
         return format!("Percentiles(min: {}, p50: {p50}, p90: {p90}, p99: {p99}, max: {})", show(min), show(max));
     }
     // A longer list is worth its length only if a short one would lose the tail.
     let brief = Some(strata(sorted, LISTED_MAX)).filter(|brief| brief[brief.len() - 1] >= 0.7 * points[2].1);
-    format!("Samples([{}])", brief.unwrap_or_else(|| strata(sorted, STRATA)).into_iter().map(show).collect::<Vec<_>>().join(", "))
+    format!(
+        "Samples([{}])",
+        brief.unwrap_or_else(|| strata(sorted, STRATA)).into_iter().map(show).collect::<Vec<_>>().join(", ")
+    )
 }
 
 /// The mean of the distribution that is log-normal between and beyond three percentiles.

@@ -196,7 +196,11 @@ fn retry(calls: &[&Call]) -> Option<(String, String)> {
     } else {
         String::new()
     };
-    let guess = if gave_up { String::new() } else { format!("// No call needed over {seen} attempts, so the limit is a guess.\n") };
+    let guess = if gave_up {
+        String::new()
+    } else {
+        format!("// No call needed over {seen} attempts, so the limit is a guess.\n")
+    };
     Some((format!(", retry: (attempts: {attempts}{backoff})"), guess))
 }
 

@@ -63,13 +63,15 @@ fn every_spelling_of_a_time_gives_the_same_offset() {
 fn the_unit_comes_from_the_header_or_a_known_format_or_is_asked_for() {
     assert_eq!(milliseconds("Arrival time (ms)\n0\n45", ""), [0.0, 45.0]);
     assert_eq!(milliseconds("ts_s\n0\n45", ""), [0.0, 45_000.0]);
+    assert_eq!(milliseconds("arrivals,arrival_s\n2,0\n1,45", ""), [0.0, 0.0, 45_000.0]);
+    assert_refused("seen,elapsed_ms\n1700179199,45", "", &["found no time column"]);
     let burst = "Timestamp,Model,Request tokens,Response tokens,Total tokens,Log Type\n5,a,4,1,5,b\n45,a,9,2,11,b";
     assert_eq!(milliseconds(burst, ""), [0.0, 40_000.0]);
     assert_eq!(read(burst, "").unwrap().tokens, [[4, 1], [9, 2]]);
     let mooncake = |time| format!(r#"{{"timestamp": {time}, "input_length": 9, "output_length": 6, "hash_ids": [0]}}"#);
     assert_eq!(milliseconds(&(mooncake(0.0) + "\n" + &mooncake(45.0)), ""), [0.0, 45.0]);
     assert_refused(&(mooncake(0.0) + "\n" + &mooncake(4.5)), "", &["line 2", "`4.5`", "unit:"]);
-    assert_refused("ts\n0\n45", "", &["log.csv, line 2", "`0`", "unit: \"1ms\""]);
+    assert_refused("ts\n0\n45", "", &["log.csv, line 2", "`0`", "unit: \"1s\""]);
     assert_eq!(milliseconds("ts\n0\n1.5", "unit: \"1m\""), [0.0, 90_000.0]);
 }
 
@@ -104,7 +106,7 @@ fn a_spreadsheets_copy_reads_as_the_clean_file() {
 
 #[test]
 fn unsorted_rows_keep_their_tokens_tenant_and_class() {
-    let text = "when,in,out,key,tier\n30,3,0,zoe,gold\n10,1,0,al,\n20,2,0,zoe,free";
+    let text = "when,in,out,key,tier\n30,3,0,zoe,gold\n10,1,0,al,\n20,2,0,ZOE,free";
     let columns = r#"unit: "1ms", columns: (time: "When", input_tokens: "in", output_tokens: "out", tenant: "key")"#;
     let log = read(text, columns).unwrap();
     assert_eq!(log.times, [0, 10 * MILLISECOND, 20 * MILLISECOND]);

@@ -7,7 +7,7 @@ use crate::model::Trace;
 // The usual names, as `key` spells them. Where a log has several, the earliest here wins.
 const TIME: &str = "arrivaltime arrivedat arrival arrived starttime start startedat starttimestamp requeststarttime \
     requesttimestamp receivedat timestamp datetime timeiso8601 timelocal timegenerated eventtime createdat created \
-    ts time date submittime sentat requesttimeepoch epoch unixtime msec offset elapsed t";
+    ts time date submittime sentat requesttimeepoch epoch unixtime msec timestamps times offset t";
 const INPUT: &str = "inputtokens prompttokens contexttokens requesttokens inputlength inputlen promptlength promptlen \
     tokensin intokens numprefilltokens prefilltokens numinputtokens numprompttokens inputtokencount prompttokencount \
     tokensprompt";
@@ -25,7 +25,7 @@ const ENDINGS: &[(&str, Option<Nanos>)] = &[
     ("", None),
     ("utc", None),
     ("unix epoch", None),
-    ("s sec secs seconds", Some(SECOND)),
+    ("sec secs seconds", Some(SECOND)),
     ("ms msec millis milliseconds unixms epochms", Some(1_000_000)),
     ("us µs usec micros microseconds", Some(1_000)),
     ("ns nano nanos nanoseconds unixnano", Some(1)),
@@ -49,9 +49,16 @@ pub struct Layout {
     pub count: Option<usize>,
 }
 
-/// A name without its case, spaces and punctuation.
+/// A name without its case, spaces and punctuation. `arrival_s` is `arrivalsec`, which tells it from `arrivals`.
 fn key(name: &str) -> String {
-    name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    let key: String = name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect();
+    if last_word(name) == "s" { key + "ec" } else { key }
+}
+
+fn last_word(name: &str) -> String {
+    let last = name.split(|letter: char| !letter.is_alphanumeric()).rfind(|word| !word.is_empty()).unwrap_or("");
+    let is_camel_case = last.contains(char::is_lowercase);
+    last[last.rfind(char::is_uppercase).filter(|_| is_camel_case).unwrap_or(0)..].to_lowercase()
 }
 
 /// The names of a log's columns.
@@ -119,11 +126,12 @@ impl<'a> Header<'a> {
 
     fn unit(&self, time: usize) -> Unit {
         let is = |wanted: &str| wanted.split(' ').all(|name| self.usual(name).is_some());
+        let word = last_word(&self.names[time]);
         let ends = |ending: &str| {
-            let words = self.names[time].to_lowercase();
-            let stem = self.keys[time].iter().filter_map(|key| key.strip_suffix(ending));
-            words.split(|letter: char| !letter.is_alphanumeric()).rfind(|word| !word.is_empty()) == Some(ending)
-                || stem.into_iter().any(|stem| TIME.split(' ').any(|usual| usual == stem && stem != "t"))
+            let is_usual = |stem: &str| TIME.split(' ').any(|usual| usual == stem);
+            word == ending
+                || word == "s" && ending == "sec"
+                || self.keys[time][1].strip_suffix(ending).is_some_and(is_usual)
         };
         let stated = ENDINGS.iter().find_map(|(endings, unit)| unit.filter(|_| endings.split(' ').any(ends)));
         match stated {

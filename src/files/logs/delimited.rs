@@ -59,7 +59,7 @@ impl<'a> Delimited<'a> {
         let is_total =
             || ["total", "totals", "grand total", "sum"].contains(&first.trim_end_matches(':').to_lowercase().as_str());
         let is_rule = || record.iter().all(|cell| cell.trim_matches(['-', '=', '+', ':', ' ']).is_empty());
-        (cell.is_empty() || cell == first || record.len() == 1) && (first.starts_with('#') || is_total())
+        (cell.is_empty() || cell == first || record.len() == 1) && (first.starts_with(['#', '`']) || is_total())
             || cell.trim_start_matches('\u{feff}') == self.names[time]
             || is_rule()
     }

@@ -78,7 +78,7 @@ fn skip_filler(text: &str, from: usize) -> usize {
     let mut rest = &text[from..];
     loop {
         rest = rest.trim_start_matches(|letter: char| letter.is_whitespace() || "[],\u{feff}".contains(letter));
-        if !rest.starts_with('#') && !rest.starts_with("//") {
+        if !rest.starts_with(['#', '`']) && !rest.starts_with("//") {
             return text.len() - rest.len();
         }
         rest = rest.split_once('\n').map_or("", |(_, next)| next);

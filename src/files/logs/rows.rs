@@ -73,6 +73,9 @@ impl<'a> Rows<'a> {
             Some(date) => self.reader.read(&format!("{} {time}", cells(date)), notation)?,
             None => self.reader.read(time, notation)?,
         };
+        if self.layout.count.is_some_and(|column| is_blank(cells(column))) {
+            return Err("the row's count of tasks is missing; fill it in or remove the row".into());
+        }
         let mut count = |column: Option<usize>| column.map(|column| whole(cells(column), notation)).transpose();
         let rows = self.offsets.len() + count(self.layout.count)?.unwrap_or(1) as usize;
         if rows > ROWS_MAX {
@@ -154,17 +157,19 @@ impl LabelColumn {
         Ok(index)
     }
 
-    /// Names go in alphabetical order, so that the order of the rows changes nothing.
+    /// Names that differ only in case are one, in its commonest spelling. They go in alphabetical order, so that the
+    /// order of the rows changes nothing.
     fn finish(self) -> Labels {
-        let mut names: Vec<_> = self.indices.into_iter().collect();
-        names.sort_unstable();
-        let mut places = vec![0; names.len()];
-        for (place, &(_, index)) in (0..).zip(&names) {
-            places[index as usize] = place;
+        let mut uses = vec![0; self.indices.len()];
+        self.rows.iter().for_each(|&index| uses[index as usize] += 1);
+        let mut spellings: Vec<_> = self.indices.into_iter().map(|(name, index)| (name, index as usize)).collect();
+        spellings.sort_by_cached_key(|(name, index)| (name.to_lowercase(), uses[*index], name.clone()));
+        let (mut names, mut places) = (Vec::new(), vec![0; uses.len()]);
+        for (place, alike) in (0..).zip(spellings.chunk_by(|one, other| one.0.to_lowercase() == other.0.to_lowercase()))
+        {
+            names.extend(alike.last().map(|(name, _)| name.replace(char::is_control, " ")));
+            alike.iter().for_each(|&(_, index)| places[index] = place);
         }
-        Labels {
-            names: names.into_iter().map(|(name, _)| name).collect(),
-            rows: self.rows.into_iter().map(|index| places[index as usize]).collect(),
-        }
+        Labels { names, rows: self.rows.into_iter().map(|index| places[index as usize]).collect() }
     }
 }

@@ -34,7 +34,7 @@ impl LogShelf {
         let mut logs = ArrivalLogs::new();
         for (name, client) in &model.clients {
             if let Arrivals::Trace(trace) = &client.arrivals {
-                let log = self.log(trace, folder.join(&trace.file));
+                let log = self.log(trace, folder.join(&trace.file)).and_then(|log| spelt_alike(log, model));
                 let problem =
                     |fault: Fault| Problem::new(format!("clients.{name}.arrivals"), fault.naming(&trace.file));
                 logs.insert(name.clone(), log.map_err(problem)?);
@@ -70,6 +70,16 @@ impl LogShelf {
         (kept.trace, kept.replay) = (trace.clone(), Some(replay.clone()));
         Ok(replay)
     }
+}
+
+/// A log's `Gold` would silently miss the priority and budget of the model's `gold`.
+fn spelt_alike(log: Arc<ArrivalLog>, model: &Model) -> Result<Arc<ArrivalLog>, Fault> {
+    for logged in log.classes.names.iter().filter(|name| !model.classes.contains_key(*name)) {
+        if let Some(declared) = model.classes.keys().find(|name| name.to_lowercase() == logged.to_lowercase()) {
+            return Err(format!("the log's class `{logged}` is the model's `{declared}`; spell them alike").into());
+        }
+    }
+    Ok(log)
 }
 
 fn read_alike(one: &Trace, other: &Trace) -> bool {

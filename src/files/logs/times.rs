@@ -91,7 +91,7 @@ impl TimeReader {
         time.map(|time| (time, origin)).ok_or_else(|| match self.unit {
             Unit::Known(_) => format!("{} is too large for a time", quoted(text)),
             _ => format!(
-                "the time {} has no clear unit; add `unit: \"1s\"` or `unit: \"1ms\"` to the `Trace`",
+                "the time {} has no clear unit; add `unit: \"1s\"`, `\"1ms\"` or `\"1d\"` to the `Trace`",
                 quoted(text)
             ),
         })
