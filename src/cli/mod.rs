@@ -1,8 +1,11 @@
 //! The command line: arguments, progress and exit status.
 
 mod ask;
+mod capacity;
 mod check;
+mod compare;
 mod console;
+mod explain;
 mod gallery;
 mod import;
 mod options;
@@ -58,6 +61,12 @@ enum Command {
     },
     /// Simulate a model at many settings
     Sweep(sweep::Arguments),
+    /// Compare variants or models on identical traffic
+    Compare(compare::Arguments),
+    /// Give a verdict, its cause, and the remedies that help
+    Explain(explain::Arguments),
+    /// Find the highest load that meets the requirements
+    Capacity(capacity::Arguments),
     /// Validate a model, point out its risks, and run its checks
     Check(check::Arguments),
     /// Join the shards of a sweep
@@ -101,6 +110,9 @@ impl Program {
             Command::Lab(arguments) => arguments.execute(),
             Command::Run { common, sharding } => common.ask_in_parts(Question::Run, &sharding),
             Command::Sweep(arguments) => arguments.execute(),
+            Command::Compare(arguments) => arguments.execute(),
+            Command::Explain(arguments) => arguments.execute(),
+            Command::Capacity(arguments) => arguments.execute(),
             Command::Check(arguments) => arguments.execute(),
             Command::Merge(arguments) => arguments.execute(),
             Command::Models(arguments) => arguments.execute(),

@@ -1,6 +1,6 @@
 //! A question about a model, with everything needed to ask it again.
 
-use super::{Error, Monitor, Scenario, Settings, Sweep, Verification};
+use super::{Capacity, Compare, Error, Explain, Monitor, Scenario, Settings, Sweep, Verification};
 use crate::model::{Document, Override, Time, parse_window};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::path::Path;
@@ -16,6 +16,12 @@ pub enum Question {
     Run,
     /// How does that change with these settings?
     Sweep(Sweep),
+    /// How much load can it take?
+    Capacity(Capacity),
+    /// What became of it, why, and what would help?
+    Explain(Explain),
+    /// How do these alternatives differ from it?
+    Compare(Compare),
     /// Is it sound, and do its checks hold?
     Check(Verification),
 }

@@ -1,8 +1,12 @@
 //! Results as findings, and findings as text, CSV, JSON, SVG and HTML.
 
+mod best;
+mod capacity;
 mod check;
 mod command;
+mod compare;
 mod curves;
+mod explain;
 mod findings;
 mod html;
 mod number;
@@ -10,6 +14,7 @@ mod remarks;
 mod run;
 mod save;
 mod scale;
+mod story;
 mod stream;
 mod svg;
 mod sweep;
@@ -63,6 +68,9 @@ pub fn answer(question: &Question, scenario: &Scenario, monitor: &Monitor) -> Re
             Box::new(trial.run(monitor)?)
         }
         Question::Check(check) => Box::new(check.answer(scenario, monitor)?),
+        Question::Compare(compare) => Box::new(compare.answer(scenario, monitor)?),
+        Question::Explain(explain) => Box::new(explain.answer(scenario, monitor)?),
+        Question::Capacity(capacity) => Box::new(capacity.answer(scenario, monitor)?),
         Question::Sweep(sweep) => Box::new(sweep.answer(scenario, monitor)?),
     })
 }

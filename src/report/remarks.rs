@@ -51,7 +51,7 @@ pub fn check_detail(result: &CheckResult) -> String {
     }
 }
 
-fn strained(strain: Strain) -> String {
+pub(super) fn strained(strain: Strain) -> String {
     match strain {
         Strain::Deadlocked { tasks } => format!("{} deadlocked", counted(tasks as usize, "task")),
         Strain::Growing { per_second } => {

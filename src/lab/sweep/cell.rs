@@ -190,7 +190,7 @@ impl Grid {
 }
 
 /// A value as `--set` takes it, as JSON: a number or a truth where it is one, and otherwise text without quotes.
-fn json_value(text: &str) -> Value {
+pub(crate) fn json_value(text: &str) -> Value {
     match serde_json::from_str(text) {
         Ok(value @ (Value::Number(_) | Value::Bool(_) | Value::String(_))) => value,
         _ => {

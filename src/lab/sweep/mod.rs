@@ -6,6 +6,7 @@ mod schedule;
 mod survey;
 
 pub use cell::Cell;
+pub(crate) use cell::json_value;
 pub use grid::Grid;
 pub use schedule::{Shard, in_order};
 pub use survey::{Influence, Survey};

@@ -1,0 +1,177 @@
+//! One setting, its runs so far, and whether it meets the requirements.
+
+use super::boundary::Failures;
+use crate::{
+    lab::{CheckResult, Error, Estimate, Failure, Monitor, Outcome, Requirement, Scenario, Strain, Trial, backlog},
+    model::{Check, Claim, Override, Threshold, metric::ScopeKind},
+};
+
+/// A setting is first judged on this many replications, and gets the rest only if they could matter.
+const REPLICATIONS_FIRST: u32 = 2;
+
+/// A setting that a search has tried.
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    /// The setting.
+    pub set: Vec<Override>,
+    /// Its runs. The trial's checks are the requirements.
+    pub outcome: Outcome,
+    /// How many replications it gets at most.
+    replications: u32,
+}
+
+/// Where a requirement's threshold lies against the interval of its metric.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Margin {
+    SurelyFails,
+    Unsure,
+    SurelyHolds,
+}
+
+/// The requirements given or else, of the model's checks, the service levels: ceilings on latency and floors on the
+/// share served. Its other checks may well claim that it fails. Failing those too, 99% of each client's tasks succeed.
+pub(crate) fn requirements_or_default(given: &[String], scenario: &Scenario) -> Result<Vec<String>, Error> {
+    if !given.is_empty() {
+        return Ok(given.to_vec());
+    }
+    let is_service_level = |check: Check| {
+        let share = ["success_ratio", "served_ratio"].iter().any(|name| check.metric.ends_with(name));
+        let level =
+            share && check.comparison.is_floor() || check.metric.contains(".latency") && check.comparison.is_ceiling();
+        level && check.window.is_none()
+    };
+    let mut levels = scenario.document.model()?.checks;
+    levels.retain(|text| text.parse().is_ok_and(is_service_level));
+    if !levels.iter().any(|text| text.contains("_ratio")) {
+        levels.push("clients.*.success_ratio >= 0.99".into());
+    }
+    Ok(levels)
+}
+
+impl Candidate {
+    /// The position among [`Candidate::failures`] of a deadlock, a growing backlog or a run that hit a limit.
+    pub(crate) const UNSTABLE: usize = usize::MAX;
+    /// The position of having no samples, as under a load so light that no task starts.
+    const NO_VALUE: usize = usize::MAX - 1;
+
+    /// A setting that has not run yet, of a trial that has it applied.
+    pub(crate) fn new(set: Vec<Override>, mut trial: Trial, require: &[String]) -> Result<Self, Error> {
+        trial.checks.clear();
+        require.iter().try_for_each(|text| trial.require(text))?;
+        let roster = trial.plan.roster().clone();
+        let services = roster.scopes().iter().filter(|scope| scope.kind == ScopeKind::Service);
+        let levels =
+            services.flat_map(|scope| ["queue.mean", "stored.mean"].map(|name| format!("{}.{name}", scope.prefix)));
+        trial.watch(levels.filter_map(|name| roster.metric(&name)), 64);
+        Ok(Self { set, replications: trial.settings.replications, outcome: Outcome::new(trial) })
+    }
+
+    /// Runs a few replications, and the rest unless those leave no doubt.
+    pub(crate) fn screen(&mut self, monitor: &Monitor) -> Result<(), Error> {
+        for replications in [REPLICATIONS_FIRST, 2 * REPLICATIONS_FIRST] {
+            self.outcome.extend_to(replications.min(self.replications), monitor)?;
+            if self.margin() != Margin::Unsure {
+                return Ok(());
+            }
+        }
+        self.complete(monitor)
+    }
+
+    /// Runs every replication. One that has hit a limit will not do better for more.
+    pub(crate) fn complete(&mut self, monitor: &Monitor) -> Result<(), Error> {
+        if self.outcome.limit().is_some() { Ok(()) } else { self.outcome.extend_to(self.replications, monitor) }
+    }
+
+    /// Whether it meets every requirement, with no deadlock and no growing backlog.
+    pub fn qualifies(&self) -> bool {
+        self.failures().is_empty()
+    }
+
+    pub(crate) fn failures(&self) -> Failures {
+        let checks = self.outcome.checks().into_iter().enumerate().filter(|(_, result)| !result.passed);
+        let empty = self.outcome.get("total.offered").is_some_and(|offered| offered.mean < Some(3.0));
+        let failed = checks.map(|(index, result)| match result.reason {
+            Some(Failure::NoValue { .. }) if empty => Self::NO_VALUE,
+            _ => index,
+        });
+        failed.chain((self.strain().is_some() || self.outcome.limit().is_some()).then_some(Self::UNSTABLE)).collect()
+    }
+
+    /// A deadlock or a growing backlog, of tasks or of requests that no task awaits.
+    pub fn strain(&self) -> Option<Strain> {
+        let (outcome, roster) = (&self.outcome, self.outcome.trial.plan.roster());
+        let stuck = roster.matching("services.*.deadlocked").unwrap_or_default().into_iter();
+        let stuck = stuck.flat_map(|metric| outcome.values(0, metric).flatten()).fold(0.0, f64::max);
+        let of_tasks = roster.scope("total").and_then(|total| outcome.strain(0, total));
+        of_tasks.or((stuck > 0.0).then_some(Strain::Deadlocked { tasks: stuck })).or_else(|| self.queue_growth())
+    }
+
+    fn queue_growth(&self) -> Option<Strain> {
+        let (trial, window) = (&self.outcome.trial, self.outcome.trial.window());
+        let attempts = trial.plan.roster().metric("total.attempts")?;
+        let runs =
+            self.outcome.replications.iter().zip(self.outcome.values(0, attempts)).filter_map(|(run, attempts)| {
+                let series = &run.measurements.series;
+                let steps = (0..series.ends.len())
+                    .filter(|&step| series.ends[step] > window.start && series.ends[step] <= window.end);
+                let waiting: Vec<f64> =
+                    steps.map(|step| series.values.iter().filter_map(|row| row[step]).sum()).collect();
+                let eighths = crate::lab::verdict::parts(&waiting);
+                (waiting.len() >= 8).then_some(backlog::Backlog { eighths, last: *waiting.last()?, offered: attempts? })
+            });
+        let runs: Vec<_> = runs.collect();
+        let per_eighth = if runs.is_empty() { None } else { backlog::growth(&runs) }?;
+        Some(Strain::Growing { per_second: per_eighth * 8.0 / (window.end.seconds() - window.start.seconds()) })
+    }
+
+    /// How sure it is that the setting qualifies, by the 95% interval of each requirement's metric.
+    pub(crate) fn margin(&self) -> Margin {
+        if self.outcome.limit().is_some() || self.strain().is_some() {
+            return Margin::SurelyFails;
+        }
+        let judged = self.outcome.trial.checks.iter().zip(self.outcome.checks());
+        judged.map(|(requirement, result)| self.margin_of(requirement, &result)).min().unwrap_or(Margin::SurelyHolds)
+    }
+
+    fn margin_of(&self, requirement: &Requirement, result: &CheckResult) -> Margin {
+        let sides = requirement.claims.iter().map(|claim| {
+            let room = self.room(requirement, claim);
+            let ends = room.ci95.or(room.mean.filter(|mean| mean.is_infinite()).map(|mean| [mean; 2]));
+            ends.map(|ends| ends.map(|end| requirement.check.comparison.holds(end, 0.0)))
+        });
+        let sides: Vec<_> = sides.collect();
+        match result.passed {
+            true if sides.iter().all(|&ends| ends == Some([true; 2])) => Margin::SurelyHolds,
+            false if result.reason.is_some() || sides.contains(&Some([false; 2])) => Margin::SurelyFails,
+            _ => Margin::Unsure,
+        }
+    }
+
+    /// The metric less its threshold.
+    fn room(&self, requirement: &Requirement, claim: &Claim) -> Estimate {
+        let values = self.outcome.values(requirement.window, claim.metric);
+        Estimate::of(
+            values.zip(self.thresholds(requirement, claim)).map(|(value, threshold)| Some(value? - threshold?)),
+        )
+    }
+
+    fn thresholds(&self, requirement: &Requirement, claim: &Claim) -> Vec<Option<f64>> {
+        match claim.threshold {
+            Threshold::Value(value) => vec![Some(value); self.outcome.replications.len()],
+            Threshold::Metric(other) => self.outcome.values(requirement.window, other).collect(),
+        }
+    }
+
+    /// How far it is from qualifying: 0 if it does, and up to 1 more for each requirement missed.
+    pub(crate) fn shortfall(&self) -> f64 {
+        let judged = self.outcome.trial.checks.iter().zip(self.outcome.checks()).filter(|(_, result)| !result.passed);
+        let missed = judged.map(|(requirement, result)| {
+            let threshold = Estimate::of(self.thresholds(requirement, &requirement.claims[0])).mean;
+            let gap =
+                result.value.zip(threshold).map(|(value, bound)| (value - bound).abs() / (value.abs() + bound.abs()));
+            gap.filter(|gap| gap.is_finite() && result.reason.is_none()).map_or(1.0, |gap| gap.max(1e-9))
+        });
+        let served = self.outcome.get("total.served_ratio").and_then(|served| served.mean).unwrap_or(0.0);
+        missed.sum::<f64>() + if self.failures().contains(&Self::UNSTABLE) { 2.0 - served.min(1.0) } else { 0.0 }
+    }
+}

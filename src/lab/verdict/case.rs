@@ -1,0 +1,247 @@
+//! Judges one replication at a time, running the model with and without its triggers.
+
+use super::{Contrast, Ending, Gauges, Trigger, Verdict, arrivals_end, course::Course, lengthened, standing::Standing};
+use crate::{
+    lab::{Error, Monitor, Replication, Scenario, Trial, draft::Draft},
+    model::{Positive, Time},
+};
+use std::{ops::Range, sync::OnceLock};
+
+/// A run too short to tell is repeated at this many times the length.
+const LONGER: u64 = 4;
+
+/// A verdict on one replication.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Ruling {
+    pub verdict: Verdict,
+    /// How long after the trigger it was back to normal, if that was seen, in this run or a longer one.
+    pub back_after: Option<Time>,
+    /// From when it was first worse than without the trigger to when it last was.
+    pub troubled: Option<Range<Time>>,
+}
+
+impl From<Verdict> for Ruling {
+    fn from(verdict: Verdict) -> Self {
+        Self { verdict, back_after: None, troubled: None }
+    }
+}
+
+/// A scenario, ready to be judged.
+pub(crate) struct Case {
+    pub triggers: Vec<Trigger>,
+    /// The model as it stands, less any triggers taken away.
+    pub actual: Trial,
+    /// The same with no trigger.
+    pub calm: Trial,
+    calm_draft: Draft,
+    scenario: Scenario,
+    taken_away: Vec<Trigger>,
+    /// How many times as long as the model says its runs are.
+    length: u64,
+    steps: usize,
+    gauges: Gauges,
+    /// When the ongoing traffic stops.
+    horizon: Time,
+    longer: OnceLock<Box<Case>>,
+    inherent: OnceLock<Vec<f64>>,
+}
+
+impl Case {
+    pub fn new(scenario: &Scenario) -> Result<Self, Error> {
+        Self::build(scenario, Vec::new(), 1)
+    }
+
+    /// The same case with some more of its triggers taken away.
+    pub fn without(&self, triggers: &[Trigger]) -> Result<Self, Error> {
+        Self::build(&self.scenario, [&self.taken_away, triggers].concat(), self.length)
+    }
+
+    fn build(scenario: &Scenario, taken_away: Vec<Trigger>, length: u64) -> Result<Self, Error> {
+        let written = Draft::of(scenario)?;
+        let all = Trigger::all(&written.model, &written.logs);
+        let triggers: Vec<_> = all.iter().filter(|trigger| !taken_away.contains(trigger)).cloned().collect();
+        let shortest =
+            all.iter().filter_map(|trigger| Some(trigger.end?.0 - trigger.start.0)).filter(|&time| time > 0).min();
+        let steps = shortest.map_or(0, |time| written.model.duration.0 / time * 2).clamp(240, 2400) * length;
+        let (draft, calm_draft) = (prepared(&written, &taken_away, length)?, prepared(&written, &all, length)?);
+        let (mut actual, mut calm) = (draft.trial()?, calm_draft.trial()?);
+        let gauges = Gauges::attach(&mut actual, steps as usize);
+        Gauges::attach(&mut calm, steps as usize);
+        let horizon = arrivals_end(&draft.model, &draft.logs);
+        let (scenario, steps, longer, inherent) = (scenario.clone(), steps as usize, OnceLock::new(), OnceLock::new());
+        Ok(Self {
+            triggers,
+            actual,
+            calm,
+            calm_draft,
+            scenario,
+            taken_away,
+            length,
+            steps,
+            gauges,
+            horizon,
+            longer,
+            inherent,
+        })
+    }
+
+    /// Also records the series that a report draws.
+    pub fn with_overview(mut self) -> Self {
+        self.actual.watch_overview(self.steps);
+        self
+    }
+
+    /// When the ongoing traffic stops, or else the end of the run.
+    pub fn horizon(&self) -> Time {
+        self.horizon
+    }
+
+    /// The same case with longer runs, unless it is that already.
+    pub fn longer(&self) -> Result<Option<&Self>, Error> {
+        if self.length > 1 {
+            return Ok(None);
+        }
+        if self.longer.get().is_none() {
+            let longer = Self::build(&self.scenario, self.taken_away.clone(), LONGER)?;
+            self.longer.get_or_init(|| Box::new(longer));
+        }
+        Ok(self.longer.get().map(Box::as_ref))
+    }
+
+    /// Runs one replication with and without the triggers, and judges it.
+    pub fn hear(&self, number: u32, monitor: &Monitor) -> Result<(Ruling, Replication), Error> {
+        let actual = replicate(&self.actual, number, monitor)?;
+        let calm = if self.triggers.is_empty() { None } else { Some(replicate(&self.calm, number, monitor)?) };
+        let calm = calm.as_ref().unwrap_or(&actual);
+        let ruling = if self.course(&actual, Time::MAX).deadlocked {
+            Verdict::Deadlocked.into()
+        } else if self.fails_by_itself(number, calm, monitor)? {
+            Verdict::Overloaded.into()
+        } else {
+            self.rule(number, &actual, calm, monitor)?
+        };
+        Ok((ruling, actual))
+    }
+
+    pub fn course(&self, run: &Replication, until: Time) -> Course {
+        self.gauges.read(&run.measurements, until)
+    }
+
+    /// Whether a run without triggers loses work to load, or falls ever further behind.
+    pub fn fails_by_itself(&self, number: u32, calm: &Replication, monitor: &Monitor) -> Result<bool, Error> {
+        let course = self.course(calm, self.horizon);
+        if calm.limit.is_some() || course.deadlocked {
+            return Ok(true);
+        }
+        let from = course.step_from(self.calm.model.warmup).min(course.steps() / 2);
+        let mut standing = course.standing(from, &vec![0.0; course.clients.len()]);
+        if standing == Standing::Losing {
+            standing = course.standing(from, self.inherent_losses(monitor)?);
+        }
+        match (standing, self.longer_if(standing == Standing::Doubtful && self.horizon == self.calm.model.duration)?) {
+            (_, Some(longer)) => longer.fails_by_itself(number, &replicate(&longer.calm, number, monitor)?, monitor),
+            (standing, None) => Ok(matches!(standing, Standing::Losing | Standing::Growing)),
+        }
+    }
+
+    fn longer_if(&self, needed: bool) -> Result<Option<&Self>, Error> {
+        if needed { self.longer() } else { Ok(None) }
+    }
+
+    /// The calm model with as many tasks, spread over a run this many times as long.
+    pub fn lighter(&self, times: u64) -> Result<Trial, Error> {
+        let lighter = self.calm_draft.edited(|model| {
+            lengthened(model, times);
+            model.load = Positive(model.load.0 / times as f64);
+        });
+        lighter.trial()
+    }
+
+    /// The share of each client's tasks that fail even under a twentieth of the load, which no overload explains.
+    pub fn inherent_losses(&self, monitor: &Monitor) -> Result<&[f64], Error> {
+        if self.inherent.get().is_none() {
+            let mut light = self.lighter(20)?;
+            let gauges = Gauges::attach(&mut light, 1);
+            let course = gauges.read(&replicate(&light, 0, monitor)?.measurements, Time::MAX);
+            self.inherent.get_or_init(|| course.clients.iter().map(|flow| flow.loss(0..course.steps()).0).collect());
+        }
+        Ok(self.inherent.get().map_or(&[], Vec::as_slice))
+    }
+
+    /// When each trigger is over. One that lasts is judged from its start.
+    pub fn trigger_ends(&self) -> Vec<Time> {
+        self.triggers.iter().map(|trigger| trigger.end.unwrap_or(trigger.start)).collect()
+    }
+
+    /// Judges a run that is not deadlocked, against a calm one that does not fail.
+    pub fn rule(
+        &self,
+        number: u32,
+        actual: &Replication,
+        calm: &Replication,
+        monitor: &Monitor,
+    ) -> Result<Ruling, Error> {
+        let (mut contrast, mut ending) = self.contrast(actual, calm);
+        let passing: Vec<_> = self.triggers.iter().filter(|trigger| trigger.end.is_some()).cloned().collect();
+        if !matches!(ending, Ending::NeverWorse | Ending::Back(_)) && passing.len() < self.triggers.len() {
+            let alone = if passing.is_empty() { None } else { Some(self.without(&passing)?.hear(number, monitor)?) };
+            match alone {
+                Some((ruling, lasting)) if !ruling.verdict.is_stuck() => {
+                    (contrast, ending) = self.contrast(actual, &lasting)
+                }
+                _ => return Ok(Ruling { troubled: contrast.troubled(), ..Verdict::Overloaded.into() }),
+            }
+        }
+        let back_after = if let Ending::Back(after) = ending { Some(after) } else { None };
+        let ruling = Ruling { verdict: contrast.verdict(ending), back_after, troubled: contrast.troubled() };
+        if actual.limit.is_some() {
+            return Ok(Ruling { verdict: Verdict::Collapsed, back_after: None, ..ruling });
+        }
+        let duration = self.actual.model.duration;
+        let hurried = self.trigger_ends().iter().any(|end| end.0 > duration.0 / 4 * 3);
+        let unsure = ending == Ending::Unclear || ending == Ending::Stuck && hurried;
+        let Some(longer) = self.longer_if(unsure && self.horizon == duration)? else { return Ok(ruling) };
+        let later = longer.hear(number, monitor)?.0;
+        let verdict = if later.verdict <= Verdict::Recovered { Verdict::Draining } else { later.verdict };
+        Ok(Ruling { verdict, back_after: later.back_after, ..ruling })
+    }
+
+    fn contrast(&self, actual: &Replication, calm: &Replication) -> (Contrast, Ending) {
+        let until = |time| {
+            let contrast = Contrast::new(&self.course(actual, time), &self.course(calm, time));
+            let ends: Vec<_> = self.trigger_ends().into_iter().filter(|&end| end < time).collect();
+            let ending = contrast.ending(&ends);
+            (contrast, ending)
+        };
+        let (contrast, ending) = until(self.horizon);
+        // Traffic that ends on a spike leaves a backlog, and only the quiet time after it shows that clearing.
+        let cut_short = matches!(ending, Ending::Improving | Ending::Unclear | Ending::Stuck) && !contrast.is_mired();
+        if cut_short && self.horizon < self.actual.model.duration { until(Time::MAX) } else { (contrast, ending) }
+    }
+}
+
+/// A run that the monitor had not been told to expect.
+pub(crate) fn replicate(trial: &Trial, number: u32, monitor: &Monitor) -> Result<Replication, Error> {
+    monitor.plan(1);
+    trial.replicate(number.into(), monitor)
+}
+
+/// A scenario without some triggers, and `length` times as long.
+fn prepared(written: &Draft, taken_away: &[Trigger], length: u64) -> Result<Draft, Error> {
+    // Through the text, because it is loading that works out what `Set` events do.
+    let mut events: Vec<_> = taken_away.iter().filter_map(Trigger::event).collect();
+    events.sort_unstable();
+    let mut scenario = written.scenario.clone();
+    for index in events.iter().rev() {
+        scenario.document = scenario.document.without(&format!("events.{index}"))?;
+    }
+    let draft = if events.is_empty() { written } else { &Draft::of(&scenario)? };
+    let mut draft = draft.edited(|model| {
+        Trigger::calm_arrivals(taken_away, model);
+        if length > 1 {
+            lengthened(model, length);
+        }
+    });
+    Trigger::calm_logs(taken_away, &mut draft.logs);
+    Ok(draft)
+}

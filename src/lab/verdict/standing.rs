@@ -1,0 +1,52 @@
+//! Whether a run copes with its load, judged with nothing to compare it to.
+
+use super::course::{Course, parts};
+use crate::lab::backlog::{self, Backlog};
+
+/// The share of a client's tasks that load may cost before the system counts as failing.
+pub(crate) const LOSS_TOLERATED: f64 = 0.05;
+
+/// How a run stands by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Standing {
+    Coping,
+    /// Its backlog is large and has risen, but a longer run is needed to rule out chance.
+    Doubtful,
+    Growing,
+    /// Tasks fail that would not under a light load.
+    Losing,
+}
+
+impl Course {
+    /// How the run stands from a step on. `inherent` is the share of each client's tasks that fail at any load.
+    pub fn standing(&self, from: usize, inherent: &[f64]) -> Standing {
+        let end = self.steps();
+        let losing = self.clients.iter().zip(inherent).any(|(flow, inherent)| {
+            [from..end, end - (end - from) / 4..end].into_iter().any(|steps| {
+                let (loss, ended) = flow.loss(steps);
+                let tolerated = (inherent + LOSS_TOLERATED).min(2.0 / 3.0);
+                ended > 0.0 && loss > tolerated + 2.0 * (tolerated * (1.0 - tolerated) / ended).sqrt()
+            })
+        });
+        if losing { Standing::Losing } else { self.growth(from) }
+    }
+
+    /// Whether the backlog grows, from a step on.
+    pub fn growth(&self, from: usize) -> Standing {
+        let (backlog, offered) = (self.backlog(), self.total(|flow| &flow.offered));
+        let (eighths, rates) = (parts::<8>(&backlog[from..]), parts::<8>(&offered[from..]));
+        let run =
+            Backlog { eighths, last: backlog.last().copied().unwrap_or(0.0), offered: offered[from..].iter().sum() };
+        // Under a rising load even an idle system holds more, in proportion.
+        let expected = eighths[2] * (rates[7] / rates[2]).max(1.0);
+        if eighths[7] <= 1.15 * expected && rates[2] > 0.0 {
+            Standing::Coping
+        } else if backlog::growth(&[run]).is_some() {
+            Standing::Growing
+        } else if eighths[7] - eighths[0] > (0.7 * run.offered.sqrt()).max(4.0) {
+            Standing::Doubtful
+        } else {
+            Standing::Coping
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! What `capacity` reports.
+
+use super::{Axis, Block, Chart, Findings, Line, Mark, Point, Report, Tone, best, estimate, quantity, remarks, tidy};
+use crate::lab::{Candidate, Ceiling, Estimate, Status};
+use crate::model::{Scalar, Threshold, metric::Unit};
+use serde_json::{Value, json};
+
+impl Ceiling {
+    fn written(&self, value: f64) -> String {
+        self.axis.scalar.unwrap_or(Scalar::Real).write(value)
+    }
+
+    fn headline(&self) -> Block {
+        let path = &self.axis.path;
+        let Some((value, candidate)) = self.best() else {
+            let [low, high] =
+                self.axis.interval.map_or([0.0; 2], |range| [range.low, range.high]).map(|end| self.written(end));
+            return Block::Lead(Tone::Bad, format!("No value of {path} from {low} to {high} meets the requirements."));
+        };
+        let goodput = estimate(candidate.outcome.get("total.goodput").unwrap_or_default(), Unit::PerSecond);
+        let found = format!("{path}={}, where {goodput} tasks succeed", self.written(*value))
+            .replace("/s tasks succeed", " tasks a second succeed");
+        match (self.beyond(), self.interval) {
+            (None, _) => Block::Lead(
+                Tone::Warning,
+                format!("The capacity is at least {found}. That is the top of the range: widen it."),
+            ),
+            (_, Some([low, high])) => {
+                let [low, high] = [low, high].map(|end| self.written(end));
+                Block::Lead(
+                    Tone::Good,
+                    format!("The capacity is {found}. Chance could put it anywhere from {low} to {high}."),
+                )
+            }
+            _ => Block::Lead(Tone::Good, format!("The capacity is {found}. One replication gives no interval.")),
+        }
+    }
+
+    /// One metric over the values tried, without those so far past the edge that they would flatten the rest.
+    fn chart(&self, metric: &str, window: usize, unit: Unit, level: Option<f64>) -> Chart {
+        let edge = self
+            .best()
+            .map_or(f64::INFINITY, |(value, _)| 1.25 * value)
+            .max(self.beyond().map_or(0.0, |(value, _)| *value));
+        let measured = |candidate: &Candidate| {
+            let index = candidate.outcome.trial.plan.roster().metric(metric);
+            Estimate::of(index.into_iter().flat_map(|index| candidate.outcome.values(window, index)))
+        };
+        let points = self.tried.iter().filter(|(value, _)| *value <= edge).map(|(value, candidate)| {
+            // Two replications give an interval too wide to mean much.
+            let found = measured(candidate);
+            Point::estimated(*value, Estimate { ci95: found.ci95.filter(|_| found.n > 2), ..found })
+        });
+        let x_unit = if self.axis.scalar == Some(Scalar::Time) { Unit::Seconds } else { Unit::Size };
+        let (x, y) = (Axis::new(&self.axis.path, x_unit), Axis::new(metric, unit));
+        let mut chart = Chart::new(metric, x, y, vec![Line::new(metric, points)]);
+        chart.levels.extend(level.map(|level| (format!("required: {}", quantity(level, unit)), level)));
+        let [from, to] = self.interval.or(self.best().map(|(value, _)| [*value; 2])).unwrap_or_default();
+        chart.marks.extend(self.best.map(|_| Mark { label: "capacity".into(), from, to }));
+        chart
+    }
+
+    fn charts(&self) -> Vec<Block> {
+        let Some((_, shown)) = self.beyond().or(self.best()) else { return Vec::new() };
+        let mut judged: Vec<_> = shown.outcome.trial.checks.iter().zip(shown.outcome.checks()).collect();
+        judged.sort_by_key(|(_, result)| result.passed);
+        let charts = judged.into_iter().map(|(requirement, result)| {
+            let level = if let Threshold::Value(value) = requirement.claims[0].threshold { Some(value) } else { None };
+            self.chart(&result.metric, requirement.window, result.unit, level)
+        });
+        let mut charts = charts.chain([self.chart("total.goodput", 0, Unit::PerSecond, None)]).map(Block::Chart);
+        charts.next().into_iter().chain([Block::PageOnly(charts.collect())]).collect()
+    }
+}
+
+impl Report for Ceiling {
+    fn findings(&self) -> Findings {
+        let mut blocks = vec![self.headline()];
+        if let Some((_, candidate)) = self.best() {
+            blocks.push(Block::Heading(format!("At {}", best::setting(candidate))));
+            blocks.extend(best::requirement_notes(candidate));
+            blocks.extend(remarks::caution_notes(&candidate.outcome));
+        }
+        if let Some((_, candidate)) = self.beyond() {
+            let lead = if self.best.is_some() { "Just beyond" } else { "The closest" };
+            blocks.push(Block::Heading(format!("{lead}, at {}", best::setting(candidate))));
+            blocks.extend(best::requirement_notes(candidate));
+        }
+        blocks.extend(self.charts());
+        let trial = &self.best().or(self.beyond()).unwrap_or(&self.tried[0]).1.outcome.trial;
+        let subtitle = remarks::method(&trial.settings, Some(&trial.window()));
+        Findings { title: trial.model.name.clone(), subtitle, blocks, command: None }
+    }
+
+    fn json(&self) -> Value {
+        let tried = self.tried.iter().map(|(value, candidate)| {
+            json!({"value": value, "qualifies": candidate.qualifies(), "replications": candidate.outcome.replications.len()})
+        });
+        json!({
+            "capacity": self.best().map(|(value, _)| value),
+            "interval": self.interval,
+            "at_top_of_range": self.best.is_some() && self.beyond().is_none(),
+            "require": self.require,
+            "tried": tried.collect::<Vec<_>>(),
+            "best": self.best().map(|(_, candidate)| best::candidate_json(candidate)),
+        })
+    }
+
+    fn csv(&self) -> String {
+        let rows = self.tried.iter().flat_map(|(value, candidate)| {
+            let metrics =
+                candidate.outcome.checks().into_iter().map(|result| result.metric).chain(["total.goodput".into()]);
+            metrics.map(move |metric| {
+                let keys = [value.to_string(), candidate.qualifies().to_string(), tidy::text(&metric)];
+                tidy::row(keys, candidate.outcome.get(&metric).unwrap_or_default())
+            })
+        });
+        tidy::header([self.axis.path.as_str(), "qualifies", "metric"]) + &rows.collect::<String>()
+    }
+
+    fn status(&self) -> Status {
+        if self.best.is_some() { Status::Done } else { Status::Failed }
+    }
+}

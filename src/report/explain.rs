@@ -1,0 +1,264 @@
+//! What `explain` reports.
+
+use super::{Block, Entry, Findings, Report, Table, Tone, counted, estimate, proportion, quantity, remarks, story};
+use crate::lab::{Blame, Diagnosis, Estimate, Explanation, Fare, Remedy, Sequel, Status, Trigger, Verdict, Verdicts};
+use crate::model::{Override, Time, metric::Unit};
+use serde_json::{Map, Value, json};
+
+/// How many remedies are spelt out as changes to paste.
+const REMEDIES_SHOWN: usize = 3;
+
+impl Verdict {
+    /// Whether it is good news.
+    pub fn tone(self) -> Tone {
+        match self {
+            Self::Healthy | Self::Recovered => Tone::Good,
+            Self::Draining => Tone::Warning,
+            Self::Collapsed | Self::Overloaded | Self::Deadlocked => Tone::Bad,
+        }
+    }
+}
+
+impl Verdicts {
+    /// The verdicts in a few words, such as `recovered` or `3 collapsed, 5 recovered`.
+    pub fn summary(&self) -> String {
+        match self.counts().as_slice() {
+            [(only, _)] => only.name().into(),
+            counts => counts
+                .iter()
+                .map(|(verdict, count)| format!("{count} {}", verdict.name()))
+                .collect::<Vec<_>>()
+                .join(", "),
+        }
+    }
+
+    pub(super) fn json(&self) -> Value {
+        self.counts()
+            .into_iter()
+            .map(|(verdict, count)| (verdict.name().to_owned(), json!(count)))
+            .collect::<Map<_, _>>()
+            .into()
+    }
+}
+
+pub(super) fn seconds(time: Time) -> String {
+    quantity(time.seconds(), Unit::Seconds)
+}
+
+fn listed(triggers: &[Trigger], joint: &str) -> String {
+    triggers.iter().map(|trigger| trigger.name.as_str()).collect::<Vec<_>>().join(joint)
+}
+
+pub(super) fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+impl Diagnosis {
+    /// The verdict in a sentence, and its tone.
+    pub fn headline(&self) -> (Tone, String) {
+        let (worst, counts) = (self.verdicts.worst(), self.verdicts.counts());
+        let share = self.verdicts.share(|verdict| verdict == worst);
+        let runs = match (counts.len(), share.of) {
+            (1, 1) => String::new(),
+            (1, all) => format!(" in all {}", counted(all, "replication")),
+            _ => format!(" in {}", proportion(share)),
+        };
+        let others =
+            counts[1..].iter().map(|(verdict, count)| format!("{count} {}", verdict.name())).collect::<Vec<_>>();
+        let others = if others.is_empty() { String::new() } else { format!(" Of the rest, {}.", others.join(", ")) };
+        (worst.tone(), format!("{}{runs}: {}.{others}", capitalised(worst.name()), self.gist()))
+    }
+
+    fn gist(&self) -> String {
+        let trigger = match &self.blame {
+            Blame::Needs(triggers) | Blame::AnyOf(triggers) if triggers.len() == 1 => triggers[0].name.clone(),
+            _ if self.triggers.len() == 1 => self.triggers[0].name.clone(),
+            _ => "its triggers".into(),
+        };
+        match self.verdicts.worst() {
+            Verdict::Healthy if self.triggers.is_empty() => {
+                "it keeps up, and the model has no trigger to test it with".into()
+            }
+            Verdict::Healthy => format!("it is never noticeably worse for {trigger}"),
+            Verdict::Recovered if self.recovery.mean == Some(0.0) => {
+                format!("it is back to normal at once after {trigger}")
+            }
+            Verdict::Recovered => {
+                format!("it is back to normal {} after the end of {trigger}", estimate(self.recovery, Unit::Seconds))
+            }
+            Verdict::Draining => format!("it is still working off {trigger} when the run ends"),
+            Verdict::Collapsed => format!("it stays down after the end of {trigger}"),
+            Verdict::Overloaded if self.blame == Blame::Itself => {
+                "it fails under its ordinary load, with no trigger".into()
+            }
+            Verdict::Overloaded => format!("it is worse off for as long as {trigger} lasts, which is to the end"),
+            Verdict::Deadlocked => "work waits for something that will never come, and no timer breaks the wait".into(),
+        }
+    }
+
+    /// The cause of the worst verdict, in sentences.
+    pub fn cause(&self) -> Vec<String> {
+        let facts = self.causes.iter().map(story::sentence);
+        self.culprit().into_iter().chain(facts).chain(self.sequel.map(sequel)).collect()
+    }
+
+    fn culprit(&self) -> Option<String> {
+        let several = self.triggers.len() > 1;
+        match &self.blame {
+            Blame::Itself if !self.triggers.is_empty() => {
+                Some("It goes the same way with every trigger taken away.".into())
+            }
+            Blame::Needs(one) if several && one.len() == 1 => Some(format!(
+                "Of {}, the culprit is {}: without it, this does not happen.",
+                counted(self.triggers.len(), "trigger"),
+                one[0].name
+            )),
+            Blame::Needs(all) if several => Some(format!("It takes {} together.", listed(all, " and "))),
+            Blame::AnyOf(any) if any.len() > 3 => {
+                Some(format!("Any of {} triggers is enough, such as {}.", any.len(), any[0].name))
+            }
+            Blame::AnyOf(any) => Some(format!("Enough by itself: {}.", listed(any, ", or "))),
+            Blame::Together => Some("No single trigger is needed or enough: it takes several.".into()),
+            _ => None,
+        }
+    }
+}
+
+fn sequel(sequel: Sequel) -> String {
+    let outcome = sequel.back_after.map_or("it is still not back to normal".into(), |after| {
+        format!("it is back to normal {} after the trigger", seconds(after))
+    });
+    format!("Run on to {}, {outcome}.", seconds(sequel.duration))
+}
+
+impl Remedy {
+    /// What it did, in a few words.
+    pub fn effect(&self) -> String {
+        format!(
+            "{}, {} served",
+            self.fare.verdicts.summary(),
+            quantity(self.fare.served.mean.unwrap_or(f64::NAN), Unit::Share)
+        )
+    }
+}
+
+/// Changes as options to paste after any command.
+pub(super) fn set_options(changes: &[Override]) -> String {
+    let options = changes.iter().map(|change| format!("--set {}", super::command::quoted(&change.to_string())));
+    options.collect::<Vec<_>>().join(" \\\n")
+}
+
+/// A difference, with its sign.
+pub(super) fn signed(difference: Estimate, unit: Unit) -> String {
+    let sign = if difference.mean > Some(0.0) { "+" } else { "" };
+    format!("{sign}{}", estimate(difference, unit))
+}
+
+fn row(title: &str, fare: &Fare, gain: String) -> [Entry; 5] {
+    let verdict = Entry::toned(fare.verdicts.worst().tone(), fare.verdicts.summary());
+    let [served, latency] = [(fare.served, Unit::Share), (fare.latency_p99, Unit::Seconds)]
+        .map(|(value, unit)| quantity(value.mean.unwrap_or(f64::NAN), unit));
+    [title.into(), verdict, served.into(), gain.into(), latency.into()]
+}
+
+impl Explanation {
+    fn remedy_blocks(&self) -> Vec<Block> {
+        let (helping, idle): (Vec<_>, Vec<_>) = self.remedies.iter().partition(|remedy| remedy.helps);
+        let mut blocks = vec![Block::Heading("Remedies, by measured effect".into())];
+        if helping.is_empty() {
+            blocks.push(Block::Text("None of the standard remedies helps this model.".into()));
+        } else {
+            let mut table = Table::new(["Remedy", "verdict", "served", "change", "p99"]);
+            table.push(row("(as it stands)", &self.diagnosis.fare(), String::new()));
+            for (rank, remedy) in helping.iter().enumerate() {
+                table.push(row(
+                    &format!("{}. {}", rank + 1, remedy.title),
+                    &remedy.fare,
+                    signed(remedy.gain, Unit::Share),
+                ));
+            }
+            blocks.push(Block::Table(table));
+        }
+        let spelt = helping.iter().enumerate().map(|(rank, remedy)| {
+            Block::Code(format!(
+                "# {}. {}\n{}",
+                rank + 1,
+                remedy.title.replace('\n', " "),
+                set_options(&remedy.changes)
+            ))
+        });
+        let spelt: Vec<_> = spelt.collect();
+        // A terminal shows the rest too if they are one line each: the best is often the dearest.
+        let shown = if helping.iter().all(|remedy| remedy.changes.len() == 1) {
+            spelt.len()
+        } else {
+            REMEDIES_SHOWN.min(spelt.len())
+        };
+        blocks.extend_from_slice(&spelt[..shown]);
+        blocks.push(Block::PageOnly(spelt[shown..].to_vec()));
+        if !idle.is_empty() {
+            let titles: Vec<_> =
+                idle.iter().map(|remedy| remedy.title[..1].to_lowercase() + &remedy.title[1..]).collect();
+            blocks.push(Block::Note(Tone::Plain, format!("Tried, and no help: {}.", titles.join("; "))));
+        }
+        blocks
+    }
+}
+
+impl Report for Explanation {
+    fn findings(&self) -> Findings {
+        let Diagnosis { outcome, witness, window, .. } = &self.diagnosis;
+        let (tone, headline) = self.diagnosis.headline();
+        let mut blocks = vec![Block::Lead(tone, headline)];
+        blocks.extend(outcome.limit().map(|limit| Block::Note(Tone::Bad, format!("A run {limit}"))));
+        let measured =
+            format!("Measured in replication {witness}, from {} to {}", seconds(window.start), seconds(window.end));
+        blocks.extend([Block::Heading(measured), Block::Text(self.diagnosis.cause().join(" "))]);
+        blocks.extend(super::overview_charts(outcome));
+        if !self.remedies.is_empty() {
+            blocks.extend(self.remedy_blocks());
+        }
+        let subtitle = remarks::method(&outcome.trial.settings, Some(&outcome.trial.window()));
+        Findings { title: outcome.trial.model.name.clone(), subtitle, blocks, command: None }
+    }
+
+    fn json(&self) -> Value {
+        let diagnosis = &self.diagnosis;
+        let culprits = match &diagnosis.blame {
+            Blame::Needs(triggers) | Blame::AnyOf(triggers) => triggers.as_slice(),
+            _ => &[],
+        };
+        let names = |triggers: &[Trigger]| Vec::from_iter(triggers.iter().map(|trigger| trigger.name.clone()));
+        let remedies = self.remedies.iter().map(|remedy| {
+            let Fare { verdicts, served, latency_p99 } = &remedy.fare;
+            json!({
+                "title": remedy.title, "set": super::best::set_json(&remedy.changes), "helps": remedy.helps,
+                "verdicts": verdicts.json(), "served_ratio": served, "gain": remedy.gain, "latency_p99": latency_p99,
+            })
+        });
+        json!({
+            "verdict": diagnosis.verdicts.worst(),
+            "verdicts": diagnosis.verdicts.json(),
+            "by_replication": diagnosis.verdicts.0,
+            "stuck": diagnosis.verdicts.share(Verdict::is_stuck),
+            "recovery_seconds": diagnosis.recovery,
+            "triggers": names(&diagnosis.triggers),
+            "culprits": names(culprits),
+            "summary": diagnosis.headline().1,
+            "cause": diagnosis.cause(),
+            "remedies": remedies.collect::<Vec<_>>(),
+        })
+    }
+
+    fn csv(&self) -> String {
+        let mut table = Table::new(["replication", "verdict"]);
+        let verdicts = self.diagnosis.verdicts.0.iter().enumerate();
+        verdicts.for_each(|(number, verdict)| table.push([number.to_string(), verdict.name().into()]));
+        table.csv()
+    }
+
+    fn status(&self) -> Status {
+        self.diagnosis.outcome.status()
+    }
+}
