@@ -3,6 +3,7 @@
 use super::look::{Icon, Palette, widgets, widgets::Action};
 use super::shell::{App, Page};
 use super::{Platform, gallery::Choice, shortcuts::commanded, shortcuts::pressed};
+use crate::report::Tone;
 use egui::{Context, Key, Theme, Ui};
 
 const THEME: &str = "theme";
@@ -64,6 +65,13 @@ impl App {
         }
         self.showing_sidebar ^=
             Action::symbol(Icon::Sidebar, "Show or hide the side bar").clicked(ui) || pressed(ui, Key::B);
+
+        if let Some(address) = self.desk.platform.address()
+            && (Action::new("Copy link").icon(Icon::Link).quiet().clicked(ui) || pressed(ui, Key::L))
+        {
+            ui.copy_text(format!("{address}{}", self.link()));
+            self.desk.tell(Tone::Good, "Copied a link to this model, with its settings and seed.");
+        }
 
         let (live, session) = (&self.bench.live, &self.bench.session);
         if self.opening.is_running() {

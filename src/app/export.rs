@@ -50,13 +50,13 @@ pub fn menu(
             }
         }
         ui.separator();
-        if ui.button("Save as an experiment…").clicked() && desk.report(is_saved(scenario)).is_some() {
+        if ui.button("Save as an experiment…").clicked() && desk.report(is_saved(scenario, desk)).is_some() {
             let experiment = experiment.clone();
             desk.export("Save as an experiment", format!("{stem}.ron"), move |path| {
                 Ok(placed(&experiment, path).text())
             });
         }
-        if ui.button("Copy the command").clicked() && desk.report(is_saved(scenario)).is_some() {
+        if ui.button("Copy the command").clicked() && desk.report(is_saved(scenario, desk)).is_some() {
             let command = report::command(&experiment);
             desk.tell(Tone::Good, format!("Copied: {command}"));
             ui.copy_text(command);
@@ -73,9 +73,9 @@ pub fn chart_button(ui: &mut Ui, desk: &mut Desk, title: &str, svg: impl FnOnce(
 }
 
 /// A command names the model's file, so it repeats a result only if the file says what the window ran.
-fn is_saved(scenario: &Scenario) -> Result<(), Error> {
+fn is_saved(scenario: &Scenario, desk: &Desk) -> Result<(), Error> {
     let written = scenario.unwound().0.document;
-    let same = Scenario::load(written.origin()).is_ok_and(|loaded| loaded.document == written);
+    let same = desk.platform.load(written.origin().as_ref()).is_ok_and(|loaded| loaded.document == written);
     if same {
         Ok(())
     } else {

@@ -1,7 +1,7 @@
 //! Work off the UI thread. A job is cancelled by dropping it, so stale work cannot outlive its question.
 
-use super::Platform;
-use crate::lab::Monitor;
+use super::{Platform, errand::Errand, errand::News};
+use crate::lab::{Monitor, Scenario};
 use std::{
     ops::ControlFlow,
     sync::{
@@ -51,7 +51,7 @@ impl Jobs {
         Self { platform, context }
     }
 
-    /// Runs one function to its end.
+    /// Runs one short function. In a browser it holds up a frame, so anything that simulates is an errand or sliced.
     pub fn once<T: Send + 'static>(&self, work: impl FnOnce(&Monitor) -> T + Send + 'static) -> Job<T> {
         let mut work = Some(work);
         self.sliced([move |outbox: &Outbox<T>| {
@@ -73,17 +73,29 @@ impl Jobs {
     where
         W: FnMut(&Outbox<T>) -> ControlFlow<()> + Send + 'static,
     {
-        let (sender, results) = channel();
-        let monitor = Arc::new(Monitor::default());
+        let (job, outbox) = self.start();
         for mut worker in workers {
-            let outbox =
-                Outbox { results: sender.clone(), monitor: monitor.clone(), waker: Waker(self.context.clone()) };
+            let outbox = outbox();
             self.platform.spawn(Box::new(move || match outbox.monitor.is_cancelled() {
                 true => ControlFlow::Break(()),
                 false => worker(&outbox),
             }));
         }
-        Job { monitor, results, finished: false }
+        job
+    }
+
+    /// Runs work that is too long for one slice and cannot be cut into several.
+    pub fn errand(&self, errand: Errand, scenario: &Scenario) -> Job<News> {
+        let (job, outbox) = self.start();
+        self.platform.delegate(errand, scenario.clone(), outbox());
+        job
+    }
+
+    /// A job, and a source of outboxes for it. It is finished when the source and all of those are gone.
+    fn start<T>(&self) -> (Job<T>, impl Fn() -> Outbox<T>) {
+        let ((sender, results), monitor) = (channel(), Arc::new(Monitor::default()));
+        let job = Job { monitor: monitor.clone(), results, finished: false };
+        (job, move || Outbox { results: sender.clone(), monitor: monitor.clone(), waker: Waker(self.context.clone()) })
     }
 }
 

@@ -2,9 +2,9 @@
 
 use super::prompt::{Prompt, Reply};
 use super::shell::{App, Bench, Page};
-use super::{Purpose, Session, answers::Answer, gallery::Choice, jobs::Job, sweep::Board};
+use super::{Platform, Purpose, Session, answers::Answer, gallery::Choice, jobs::Job, link::Link, sweep::Board};
 use crate::lab::{Archive, Error, Experiment, Monitor, Question, Scenario, Shards};
-use crate::{files::built_in_experiment, model::Document, report};
+use crate::{files::built_in_experiment, import, model::Document, report};
 use std::path::{Path, PathBuf};
 
 /// A file on its way in.
@@ -30,13 +30,21 @@ impl Opening {
     }
 }
 
-fn read(path: &Path, monitor: &Monitor) -> Result<(Session, Opened), Error> {
+fn read(path: &Path, platform: &dyn Platform, monitor: &Monitor) -> Result<(Session, Opened), Error> {
+    if let Some(address) = path.to_str().filter(|text| super::is_link(text) && !platform.exists(path)) {
+        return Ok((Session::new(Link::read(address)?.scenario()?)?, Opened::Model));
+    }
     let results = [Some(path), path.parent().filter(|_| path.is_file() && is_result(path))];
     if let Some(folder) = results.into_iter().flatten().find(|folder| folder.join(Archive::RECORD).is_file()) {
         return read_results(folder);
     }
+    if let Some(spans) = platform.read(path).ok().filter(|text| import::recognises(text.as_bytes())) {
+        let imported = import::import(&[(&path.to_string_lossy(), spans.as_bytes())], &Default::default());
+        let model = Document::new("imported model", imported.map_err(|error| error.to_string())?.text);
+        return Ok((Session::new(Scenario::new(model))?, Opened::Model));
+    }
     let built_in = path.to_str().filter(|_| !path.is_file()).and_then(built_in_experiment);
-    let loaded = built_in.map_or_else(|| Scenario::load(path), |document| Ok(Scenario::new(document)))?;
+    let loaded = built_in.map_or_else(|| platform.load(path), |document| Ok(Scenario::new(document)))?;
     let Some(experiment) = Experiment::read(&loaded.document)? else {
         return Ok((Session::new(loaded)?, Opened::Model));
     };
@@ -76,15 +84,26 @@ fn read_results(folder: &Path) -> Result<(Session, Opened), Error> {
     };
     let opened = match Board::of(&question, &scenario).ok().flatten().and_then(filled) {
         Some(board) => Opened::Sweep(board.into()),
-        None => Opened::Answer(Answer { scenario: scenario.clone(), question, findings, report: None }.into()),
+        None => Opened::Answer(Answer { scenario: scenario.clone(), question, findings, digest: None }.into()),
     };
     Ok((Session::new(scenario)?, opened))
 }
 
 impl App {
-    /// Opens a file, or a built-in model by its name.
+    /// Opens a file, a link, or a built-in model or experiment by its name.
     pub fn open(&mut self, path: PathBuf) {
-        self.opening.job = Some(self.desk.jobs.once(move |monitor| read(&path, monitor)));
+        let platform = self.desk.platform.clone();
+        self.opening.job = Some(self.desk.jobs.once(move |monitor| read(&path, &*platform, monitor)));
+    }
+
+    /// The fragment of an address that opens what is on the screen.
+    pub fn link(&self) -> String {
+        Link::new(self.session().scenario(), None).fragment()
+    }
+
+    /// Changes whenever [`App::link`] does. None while there is no model on the screen to link to.
+    pub fn link_stamp(&self) -> Option<(u64, Option<usize>)> {
+        (self.page != Page::Gallery).then(|| (self.session().revision(), None))
     }
 
     /// Opens a file from behind the gallery, so that no other model is seen first, or left up if it cannot be read.
@@ -96,9 +115,7 @@ impl App {
     pub(super) fn choose(&mut self, choice: Choice) {
         match choice {
             Choice::Open(path) => self.open(path),
-            Choice::Browse => {
-                self.opening.prompt = Some(Prompt::new("Open a model, an experiment or results", Purpose::Open))
-            }
+            Choice::Browse => self.opening.prompt = Some(Prompt::new("Open a file or a link", Purpose::Open)),
         }
     }
 
@@ -112,7 +129,8 @@ impl App {
     }
 
     pub(super) fn open_what_is_asked_for(&mut self, context: &egui::Context) {
-        if let Some(path) = context.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned())) {
+        let dropped = context.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
+        if let Some(path) = dropped.filter(|_| self.desk.platform.has_paths()) {
             self.open(path);
         }
         match self.opening.prompt.as_mut().map(|prompt| prompt.show(context, &*self.desk.platform)) {

@@ -38,12 +38,21 @@ impl Prompt {
 
     /// Shows it for a frame.
     pub fn show(&mut self, context: &egui::Context, platform: &dyn Platform) -> Reply {
+        if !platform.has_paths() && std::mem::take(&mut self.fresh) {
+            self.browse(context, platform);
+        }
         if let Ok(path) = self.browsed.1.try_recv() {
             self.path = path.display().to_string();
             return Reply::Chosen(path);
         }
         let modal = Modal::new(Id::unique("prompt")).show(context, |ui| self.form(ui, platform));
         if modal.should_close() { Reply::Cancelled } else { modal.inner }
+    }
+
+    fn browse(&self, context: &egui::Context, platform: &dyn Platform) {
+        let (sender, context) = (self.browsed.0.clone(), context.clone());
+        let deliver = move |path| sender.send(path).into_iter().for_each(|()| context.request_repaint());
+        platform.browse(self.purpose.clone(), Box::new(deliver));
     }
 
     fn form(&mut self, ui: &mut Ui, platform: &dyn Platform) -> Reply {
@@ -68,9 +77,7 @@ impl Prompt {
         }
         let browse = |ui: &mut Ui| {
             if Action::new("Browse…").icon(Icon::Folder).clicked(ui) {
-                let (sender, context) = (self.browsed.0.clone(), ui.ctx().clone());
-                let deliver = move |path| sender.send(path).into_iter().for_each(|()| context.request_repaint());
-                platform.browse(self.purpose.clone(), Box::new(deliver));
+                self.browse(ui, platform);
             }
         };
         widgets::row(ui, browse, |ui| {

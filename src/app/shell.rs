@@ -3,7 +3,7 @@
 use super::look::{self, Palette, widgets};
 use super::{Desk, Platform, Session, explore::Explore, gallery::Gallery, knobs::Knobs, live::Live, opening::Opening};
 use super::{answers::Answers, shortcuts, sidebar, sweep::Sweeps};
-use crate::lab::{Outcome, Scenario};
+use crate::lab::{Outcome, Question, Scenario};
 use egui::{CentralPanel, Context, Frame, Panel, ScrollArea, Ui};
 use std::sync::Arc;
 
@@ -123,8 +123,8 @@ impl App {
         if live.update(&self.desk.jobs, session, &explore.further_metrics()) {
             context.request_repaint();
         }
-        self.busy = explore.receive()
-            | answers.receive(&mut self.desk)
+        self.busy = explore.receive(session)
+            | answers.receive()
             | sweeps.receive(&mut self.desk)
             | live.is_running()
             | self.opening.is_running()
@@ -150,7 +150,12 @@ impl App {
         let (desk, Bench { session, live, explore, sweeps, answers, .. }) = (&mut self.desk, &mut self.bench);
         match self.page {
             Page::Gallery => self.gallery.show(ui).into_iter().for_each(|choice| self.choose(choice)),
-            Page::Explore => explore.show(ui, desk, session, live),
+            Page::Explore => {
+                if explore.show(ui, desk, session, live) {
+                    answers.ask(desk, session.scenario().clone(), Question::Explain(Default::default()));
+                    self.page = Page::Answers;
+                }
+            }
             Page::Sweep | Page::Answers => {
                 ui.spacing_mut().item_spacing.y = 8.0;
                 let page = |ui: &mut Ui| match self.page {

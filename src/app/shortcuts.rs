@@ -17,6 +17,7 @@ const KEYS: &[(&str, &str)] = &[
     ("Ctrl+Enter", "Run the sweep, or ask the question"),
     ("Tab, then ← and →", "Reach a knob and turn it"),
     ("Ctrl+scroll", "Zoom the plots or the diagram"),
+    ("L", "Copy a link, in a browser"),
     ("B", "Show or hide the side bar"),
     ("T", "Light or dark"),
     ("Ctrl++, Ctrl+−, Ctrl+0", "Larger, smaller, normal size"),

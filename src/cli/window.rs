@@ -12,7 +12,7 @@ const FIRST_MODEL: &str = "retry-storm";
 #[derive(clap::Args, Default)]
 #[command(after_help = "Examples:\n  surgelab lab mine.ron\n  surgelab lab retry-storm --variant short-queue")]
 pub(super) struct Arguments {
-    /// A model file, a built-in model's name, an experiment, or a folder of results [default: retry-storm]
+    /// A model file, a built-in model's name, an experiment, a folder of results, or a link [default: retry-storm]
     #[arg(value_hint = clap::ValueHint::AnyPath)]
     model: Option<String>,
     #[command(flatten)]
@@ -23,6 +23,11 @@ impl Arguments {
     pub fn execute(self) -> Result<Status, Error> {
         let (is_named, as_it_is) = (self.model.is_some(), self.options == Options::default());
         let model = self.model.unwrap_or(FIRST_MODEL.into());
+        if app::is_link(&model) && as_it_is {
+            return app::open_path(model.into())
+                .map(|()| Status::Done)
+                .map_err(|reason| format!("a link needs the window, but {reason}").into());
+        }
         let (experiment, scenario) = self.options.load(&model)?;
         let is_more_than_a_model = experiment.question != Question::Run || Path::new(&model).is_dir();
         let opened = if as_it_is && is_more_than_a_model {
@@ -41,6 +46,10 @@ impl Arguments {
 mod app {
     pub fn open<T>(_: T) -> Result<(), String> {
         Err("this build has no `gui` feature".into())
+    }
+
+    pub fn is_link(_: &str) -> bool {
+        false
     }
 
     pub fn open_path(path: std::path::PathBuf) -> Result<(), String> {

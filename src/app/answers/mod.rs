@@ -1,18 +1,24 @@
 //! The screen for questions that take many runs, and for results that the command line saved.
 
+mod form;
+
+use super::errand::{Digest, Errand, News};
 use super::jobs::{Job, finish};
-use super::look::{widgets, widgets::Action};
-use super::{Desk, Session, export, findings};
-use crate::lab::{Error, Question, Scenario};
-use crate::report::{self, Findings, Report};
-use egui::{ScrollArea, Ui};
-use std::sync::{Arc, Mutex};
+use super::look::{Icon, widgets, widgets::Action};
+use super::{Desk, Session, export, findings, shortcuts};
+use crate::lab::{Question, Scenario};
+use crate::report::Findings;
+use egui::{Key, ScrollArea, Ui};
+use std::sync::Arc;
 
 /// The form, and the last answer.
 #[derive(Default)]
 pub struct Answers {
-    job: Option<Job<Result<Answer, Error>>>,
+    form: form::Form,
+    asked: Option<(Scenario, Question)>,
+    job: Option<Job<News>>,
     answer: Option<Answer>,
+    problem: Option<String>,
 }
 
 /// A question, and what was found.
@@ -21,48 +27,81 @@ pub struct Answer {
     pub question: Question,
     pub findings: Findings,
     /// None if it was read from a folder, which already holds every export.
-    pub report: Option<Arc<Mutex<Box<dyn Report>>>>,
+    pub digest: Option<Arc<Digest>>,
 }
 
 impl Answers {
     /// Takes in the answer if it has come, and says whether it is still to come.
-    pub fn receive(&mut self, desk: &mut Desk) -> bool {
-        if let Some(answer) = finish(&mut self.job) {
-            self.answer = desk.report(answer);
+    pub fn receive(&mut self) -> bool {
+        match finish(&mut self.job).and_then(|news| Some((news, self.asked.take()?))) {
+            Some((News::Answered(digest), (scenario, question))) => {
+                self.answer =
+                    Some(Answer { scenario, question, findings: digest.findings.clone(), digest: Some(digest.into()) });
+            }
+            Some((News::Failed(cause), _)) => self.problem = Some(cause),
+            _ => {}
         }
         self.job.is_some()
     }
 
     /// Starts on a question, and gives up any other.
     pub fn ask(&mut self, desk: &Desk, scenario: Scenario, question: Question) {
-        self.job = Some(desk.jobs.once(move |monitor| {
-            let report = report::answer(&question, &scenario, monitor)?;
-            Ok(Answer { scenario, question, findings: report.findings(), report: Some(Arc::new(report.into())) })
-        }));
+        self.form.turn_to(&question);
+        self.job = Some(desk.jobs.errand(Errand::Answer(question.clone()), &scenario));
+        (self.asked, self.answer, self.problem) = (Some((scenario, question)), None, None);
     }
 
     /// Shows an answer found elsewhere.
     pub fn open(&mut self, answer: Answer) {
+        self.form.turn_to(&answer.question);
         self.answer = Some(answer);
     }
 
     /// Returns whether a setting was applied to the session.
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, _session: &mut Session) -> bool {
-        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            if let Some(progress) = self.job.as_ref().map(|job| job.progress(ui)) {
-                self.job.take_if(|_| Action::new("Cancel").clicked(ui));
-                widgets::progress(ui, progress);
-            }
-            let Some(answer) = &self.answer else { return };
-            let lend = answer.report.as_ref().map(|report| {
-                move || -> export::Lender {
-                    let report = report.clone();
-                    Box::new(move |write| report.lock().into_iter().for_each(|report| write(&**report)))
-                }
+    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, session: &mut Session) -> bool {
+        let height = ui.available_height();
+        let page = |ui: &mut Ui| {
+            let form = widgets::card(ui).show(ui, |ui| {
+                ui.take_available_width();
+                self.form.show(ui, session);
+                ui.horizontal(|ui| self.controls(ui, desk, session)).inner
             });
-            export::menu(ui, desk, &answer.scenario, &answer.question, lend.as_ref().map(|lend| lend as _));
-            findings::show(ui, desk, &answer.findings);
+            match (&self.answer, &self.problem) {
+                (Some(answer), _) => findings::show(ui, desk, &answer.findings),
+                (None, Some(problem)) => widgets::problem(ui, problem),
+                (None, None) => {
+                    let (question, method) = self.form.purpose();
+                    widgets::invitation(ui, height - form.response.rect.height(), question, method);
+                }
+            }
+            form.inner
+        };
+        ScrollArea::vertical().auto_shrink(false).show(ui, page).inner
+    }
+
+    fn controls(&mut self, ui: &mut Ui, desk: &mut Desk, session: &mut Session) -> bool {
+        widgets::lead(ui, "");
+        if Action::new("Find out").icon(Icon::Play).primary().clicked(ui) || shortcuts::commanded(ui, Key::Enter) {
+            self.ask(desk, session.scenario().clone(), self.form.question());
+        }
+        if let Some(progress) = self.job.as_ref().map(|job| job.progress(ui)) {
+            self.job.take_if(|_| Action::new("Cancel").clicked(ui));
+            widgets::progress(ui, progress);
+        }
+        let Some(answer) = &self.answer else { return false };
+        let best = answer.digest.as_ref().and_then(|digest| digest.best());
+        let chosen = best.filter(|_| Action::new("Use this setting").icon(Icon::Check).clicked(ui));
+        let lend = answer.digest.as_ref().map(|digest| {
+            move || -> export::Lender {
+                let digest = digest.clone();
+                Box::new(move |write| write(&*digest))
+            }
         });
-        false
+        export::menu(ui, desk, &answer.scenario, &answer.question, lend.as_ref().map(|lend| lend as _));
+        chosen
+            .and_then(|best| {
+                desk.report(answer.scenario.with(&best).and_then(|scenario| session.take_after(&scenario)))
+            })
+            .is_some()
     }
 }

@@ -17,6 +17,7 @@ use super::look::{Palette, widgets};
 use super::{Desk, Selection, Session, diagram::Diagram, live::Live, results::Results};
 use cursor::Cursor;
 use egui::{CentralPanel, Frame, Margin, Panel, Rect, ScrollArea, Ui, UiBuilder, vec2};
+use verdict::Pressed;
 
 const GAP: f32 = 8.0;
 const SCORES_WIDTH: f32 = 296.0;
@@ -69,12 +70,13 @@ impl Explore {
     }
 
     /// Takes in finished work, and says whether any is left.
-    pub fn receive(&mut self) -> bool {
+    pub fn receive(&mut self, session: &Session) -> bool {
         self.tasks.receive();
-        self.verdict.receive() | self.tasks.is_running()
+        self.verdict.receive(session) | self.tasks.is_running()
     }
 
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, session: &mut Session, live: &Live) {
+    /// Returns whether the whole explanation was asked for.
+    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, session: &mut Session, live: &Live) -> bool {
         self.cursor.tick(ui, session.model().duration.seconds());
         let results = live.results.as_ref();
         Panel::bottom("timeline").resizable(false).frame(widgets::panel(ui, 12, 5)).show(ui, |ui| {
@@ -82,9 +84,11 @@ impl Explore {
             timeline::show(ui, desk, session, results, &mut self.cursor);
         });
         let frame = Frame::new().fill(Palette::of(ui).canvas).inner_margin(GAP);
+        let mut pressed = None;
         CentralPanel::default().frame(frame).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = GAP;
-            if self.verdict.show(ui, desk, session, live) && self.baseline.is_none() {
+            pressed = self.verdict.show(ui, desk, session, live);
+            if pressed == Some(Pressed::Remedy) && self.baseline.is_none() {
                 self.pin(live, "before the remedy".into());
             }
             self.follow(session, results);
@@ -98,6 +102,7 @@ impl Explore {
             });
         });
         self.cursor.settle(ui);
+        pressed == Some(Pressed::Details)
     }
 
     fn pin(&mut self, live: &Live, label: String) {

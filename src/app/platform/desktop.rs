@@ -1,7 +1,7 @@
 //! The window as a program of its own.
 
-use super::{Platform, Purpose, Slices};
-use crate::{app::App, lab::Scenario};
+use super::{Errand, News, Outbox, Platform, Purpose, Slices};
+use crate::{app::App, lab::Error, lab::Scenario};
 use std::{
     fs, io,
     path::{Path, PathBuf},
@@ -61,6 +61,18 @@ impl Platform for Desktop {
         thread::spawn(move || while work().is_continue() {});
     }
 
+    fn delegate(&self, errand: Errand, scenario: Scenario, outbox: Outbox<News>) {
+        thread::spawn(move || errand.run(&scenario, &outbox.monitor, &|news| outbox.send_unhurried(news)));
+    }
+
+    fn has_paths(&self) -> bool {
+        true
+    }
+
+    fn address(&self) -> Option<String> {
+        None
+    }
+
     fn browse(&self, purpose: Purpose, chosen: Box<dyn FnOnce(PathBuf) + Send>) {
         thread::spawn(move || {
             let path = match purpose {
@@ -73,6 +85,10 @@ impl Platform for Desktop {
 
     fn exists(&self, path: &Path) -> bool {
         path.exists()
+    }
+
+    fn load(&self, path: &Path) -> Result<Scenario, Error> {
+        Scenario::load(path)
     }
 
     fn read(&self, path: &Path) -> io::Result<String> {

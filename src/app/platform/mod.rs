@@ -1,8 +1,12 @@
 //! The one seam between the window and the machine: threads, files and dialogs. The clock is egui's.
 
-mod desktop;
+#[cfg_attr(target_arch = "wasm32", path = "browser.rs")]
+#[cfg_attr(not(target_arch = "wasm32"), path = "desktop.rs")]
+mod host;
 
-pub use desktop::{Desktop, open, open_path};
+use super::{errand::Errand, errand::News, jobs::Outbox};
+use crate::lab::{Error, Scenario};
+pub use host::*;
 use std::{
     io,
     ops::ControlFlow,
@@ -29,11 +33,23 @@ pub trait Platform: Send + Sync {
     /// Runs work without holding up the window.
     fn spawn(&self, work: Slices);
 
+    /// Runs an errand without holding up the window, until it ends or its job is dropped.
+    fn delegate(&self, errand: Errand, scenario: Scenario, outbox: Outbox<News>);
+
+    /// Whether files have paths that can be typed. If not, they can only be picked and downloaded.
+    fn has_paths(&self) -> bool;
+
+    /// The address at which others can open this program, if it has one.
+    fn address(&self) -> Option<String>;
+
     /// Shows the system's file dialog and reports the choice, if one is made. It returns at once.
     fn browse(&self, purpose: Purpose, chosen: Box<dyn FnOnce(PathBuf) + Send>);
 
     /// Whether something is already there.
     fn exists(&self, path: &Path) -> bool;
+
+    /// The text in a file, or the built-in model of this name, as a scenario that is not yet validated.
+    fn load(&self, path: &Path) -> Result<Scenario, Error>;
 
     /// A file's text.
     fn read(&self, path: &Path) -> io::Result<String>;

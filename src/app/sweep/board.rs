@@ -1,15 +1,14 @@
 //! A sweep's cells so far, and the work that fills in the rest.
 
 use super::order::Plane;
-use crate::app::export::Lender;
-use crate::app::jobs::{Job, Jobs, Outbox};
+use crate::app::errand::{Errand, News};
+use crate::app::jobs::{Job, Jobs};
+use crate::app::{Desk, export::Lender};
 use crate::lab::{Cell, Error, Estimate, Grid, Question, Scenario, Swept};
 use crate::model::metric::{Formula, Roster, Unit};
+use crate::report::Tone;
 use rustc_hash::FxHashMap;
-use std::{
-    ops::ControlFlow,
-    sync::{Arc, atomic::AtomicUsize, atomic::Ordering::Relaxed},
-};
+use std::sync::Arc;
 
 /// A board keeps every metric of every cell in memory.
 const CELLS_MAX: u64 = 40_000;
@@ -23,7 +22,7 @@ pub struct Board {
     pub cells: Vec<Option<Arc<Cell>>>,
     /// How many cells are in.
     pub done: usize,
-    job: Option<Job<Cell>>,
+    job: Option<Job<News>>,
     /// The metrics on show, by cell. Searching ten thousand cells by name in every frame would be too slow.
     columns: FxHashMap<String, Vec<Option<Estimate>>>,
 }
@@ -49,17 +48,9 @@ impl Board {
 
     /// Runs the cells that are missing, on every core.
     pub fn resume(&mut self, jobs: &Jobs) {
-        let missing: Arc<[usize]> =
-            self.plane.coarse_first().into_iter().filter(|&cell| self.cells[cell].is_none()).collect();
-        let next = Arc::new(AtomicUsize::new(0));
-        self.job = Some(jobs.on_every_core(|| {
-            let (grid, missing, next) = (self.grid.clone(), missing.clone(), next.clone());
-            move |outbox: &Outbox<Cell>| {
-                let Some(&cell) = missing.get(next.fetch_add(1, Relaxed)) else { return ControlFlow::Break(()) };
-                grid.run_cell(cell as u64, &outbox.monitor).into_iter().for_each(|cell| outbox.send_unhurried(cell));
-                ControlFlow::Continue(())
-            }
-        }));
+        let missing = self.plane.coarse_first().into_iter().filter(|&cell| self.cells[cell].is_none());
+        let errand = Errand::Cells(self.grid.sweep.clone(), missing.map(|cell| cell as u64).collect());
+        self.job = Some(jobs.errand(errand, &self.grid.scenario));
     }
 
     /// Stops the work, and keeps the cells so far.
@@ -72,9 +63,13 @@ impl Board {
     }
 
     /// Takes in the cells that have finished.
-    pub fn receive(&mut self) {
-        while let Some(cell) = self.job.as_mut().and_then(Job::poll) {
-            self.add(cell);
+    pub fn receive(&mut self, desk: &mut Desk) {
+        while let Some(news) = self.job.as_mut().and_then(Job::poll) {
+            match news {
+                News::Cell(cell) => self.add(*cell),
+                News::Failed(cause) => desk.tell(Tone::Bad, cause),
+                _ => {}
+            }
         }
         self.job.take_if(|job| job.is_finished());
     }

@@ -46,7 +46,7 @@ impl Sweeps {
             board.resume(&desk.jobs);
             self.adopt(board);
         }
-        self.board.iter_mut().for_each(Board::receive);
+        self.board.iter_mut().for_each(|board| board.receive(desk));
         self.preparing.is_some() || self.board.as_ref().is_some_and(Board::is_running)
     }
 

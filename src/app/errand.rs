@@ -1,0 +1,152 @@
+//! Work that cannot be cut into slices, and what comes of it, both as plain data.
+//!
+//! A desktop gives an errand a thread. A browser has none to give, and posts it to a worker as JSON.
+
+use crate::lab::{Cell, Diagnosis, Error, Monitor, Question, Remedy, Scenario, Sweep, in_order};
+use crate::model::Override;
+use crate::report::{self, Findings, Report, Tone};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Something to find out about a scenario.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Errand {
+    /// The verdict, and then the remedies.
+    Judge,
+    /// The answer to a question.
+    Answer(Question),
+    /// These cells of a sweep, in this order.
+    Cells(Sweep, Vec<u64>),
+}
+
+/// One piece of an errand's result.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum News {
+    /// The verdict and its cause.
+    Judged(Words),
+    /// The remedies that help, the best first.
+    Cures(Vec<Cure>),
+    /// A question's answer.
+    Answered(Box<Digest>),
+    /// A sweep's cell.
+    Cell(Box<Cell>),
+    /// Why nothing more will come.
+    Failed(String),
+}
+
+/// A verdict as the banner says it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Words {
+    /// Whether it is good news.
+    pub tone: Tone,
+    /// The verdict, in a sentence.
+    pub headline: String,
+    /// The facts behind it, the most telling first.
+    pub cause: Vec<String>,
+}
+
+/// A remedy as the banner offers it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Cure {
+    /// What to do, in a few words.
+    pub title: String,
+    /// What it did when it was tried.
+    pub effect: String,
+    /// The share of tasks then served.
+    pub served: Option<f64>,
+    /// Each path and its value.
+    changes: Vec<(String, String)>,
+}
+
+/// Everything that a report says.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Digest {
+    /// For the screen.
+    pub findings: Findings,
+    json: Value,
+    csv: String,
+}
+
+impl Errand {
+    /// Up to this many errands that together do the same, for workers that cannot share a list.
+    pub fn split(self, count: usize) -> Vec<Self> {
+        let Self::Cells(sweep, numbers) = &self else { return vec![self] };
+        let part = |first| Self::Cells(sweep.clone(), numbers.iter().copied().skip(first).step_by(count).collect());
+        (0..count.min(numbers.len())).map(part).collect()
+    }
+
+    /// Does the work on this thread and rayon's, and sends each piece as it is ready.
+    pub fn run(self, scenario: &Scenario, monitor: &Monitor, send: &(dyn Fn(News) + Sync)) {
+        if let Err(error) = self.attempt(scenario, monitor, send) {
+            send(News::Failed(error.to_string()));
+        }
+    }
+
+    fn attempt(self, scenario: &Scenario, monitor: &Monitor, send: &(dyn Fn(News) + Sync)) -> Result<(), Error> {
+        match self {
+            Self::Judge => {
+                let diagnosis = Diagnosis::of(scenario, monitor)?;
+                let (tone, headline) = diagnosis.headline();
+                send(News::Judged(Words { tone, headline, cause: diagnosis.cause() }));
+                send(News::Cures(
+                    diagnosis.remedies(monitor)?.iter().filter(|remedy| remedy.helps).map(Cure::new).collect(),
+                ));
+            }
+            Self::Answer(question) => {
+                let report = report::answer(&question, scenario, monitor)?;
+                send(News::Answered(
+                    Digest { findings: report.findings(), json: report.json(), csv: report.csv() }.into(),
+                ));
+            }
+            Self::Cells(sweep, numbers) => {
+                let grid = sweep.grid(scenario)?;
+                let deliver = |cell: Cell| {
+                    send(News::Cell(cell.into()));
+                    Ok(())
+                };
+                in_order(numbers.into_iter(), |number| grid.run_cell(number, monitor), deliver)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Cure {
+    fn new(remedy: &Remedy) -> Self {
+        let changes = remedy.changes.iter().map(|change| (change.path.clone(), change.value.clone())).collect();
+        Self { title: remedy.title.clone(), effect: remedy.effect(), served: remedy.fare.served.mean, changes }
+    }
+
+    /// The changes that apply it.
+    pub fn changes(&self) -> impl Iterator<Item = Override> {
+        self.changes.iter().map(|(path, value)| Override::new(path, value))
+    }
+}
+
+impl Digest {
+    /// The setting that a search recommends, if it found one.
+    pub fn best(&self) -> Option<Vec<Override>> {
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+        Some(
+            self.json["best"]["set"]
+                .as_object()?
+                .iter()
+                .map(|(path, value)| Override::new(path, text(value)))
+                .collect(),
+        )
+    }
+}
+
+impl Report for Digest {
+    fn findings(&self) -> Findings {
+        self.findings.clone()
+    }
+
+    fn json(&self) -> Value {
+        self.json.clone()
+    }
+
+    fn csv(&self) -> String {
+        self.csv.clone()
+    }
+}
