@@ -1,6 +1,6 @@
-//! `surgelab capacity`
+//! `surgelab capacity`.
 
-use super::Common;
+use super::options::Common;
 use crate::lab::{Capacity, Error, Question, Status};
 
 const EXAMPLES: &str = "\
@@ -13,15 +13,15 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Arguments {
-    #[command(flatten)]
-    common: Common,
+pub(super) struct Arguments {
     /// What to raise: PATH=LO..HI, or a knob [default: load, from 1/64 to 64 times the model's]
     #[arg(long, value_name = "PATH=LO..HI")]
     vary: Option<String>,
     /// A check that must hold; repeat for more [default: the model's service levels, and that 99% of tasks succeed]
     #[arg(long, value_name = "CHECK")]
     require: Vec<String>,
+    #[command(flatten)]
+    common: Common,
 }
 
 impl Arguments {

@@ -1,6 +1,6 @@
-//! `surgelab compare`
+//! `surgelab compare`.
 
-use super::Common;
+use super::options::Common;
 use crate::lab::{Compare, Error, Question, Status};
 
 const EXAMPLES: &str = "\
@@ -12,7 +12,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Arguments {
+pub(super) struct Arguments {
     #[command(flatten)]
     common: Common,
     /// What to compare it with: a variant, a change as PATH=VALUE, or another model [default: every variant]

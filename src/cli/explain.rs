@@ -1,6 +1,6 @@
-//! `surgelab explain`
+//! `surgelab explain`.
 
-use super::Common;
+use super::options::Common;
 use crate::lab::{Error, Explain, Question, Status};
 
 const EXAMPLES: &str = "\
@@ -13,12 +13,12 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Arguments {
-    #[command(flatten)]
-    common: Common,
+pub(super) struct Arguments {
     /// Stop at the verdict and its cause
     #[arg(long)]
     no_remedies: bool,
+    #[command(flatten)]
+    common: Common,
 }
 
 impl Arguments {

@@ -5,11 +5,14 @@ mod capacity;
 mod check;
 mod compare;
 mod console;
+mod drill;
 mod explain;
 mod gallery;
 mod import;
 mod options;
 mod sweep;
+mod tipping;
+mod tune;
 mod window;
 
 use crate::lab::{Error, Question, Status};
@@ -67,6 +70,12 @@ enum Command {
     Explain(explain::Arguments),
     /// Find the highest load that meets the requirements
     Capacity(capacity::Arguments),
+    /// Map the chance of collapse over load and trigger size
+    Tipping(tipping::Arguments),
+    /// Put a model through seven standard tests, and score it
+    Drill(drill::Arguments),
+    /// Search for the best settings, and confirm them on fresh seeds
+    Tune(tune::Arguments),
     /// Validate a model, point out its risks, and run its checks
     Check(check::Arguments),
     /// Join the shards of a sweep
@@ -113,6 +122,9 @@ impl Program {
             Command::Compare(arguments) => arguments.execute(),
             Command::Explain(arguments) => arguments.execute(),
             Command::Capacity(arguments) => arguments.execute(),
+            Command::Tipping(arguments) => arguments.execute(),
+            Command::Drill(arguments) => arguments.execute(),
+            Command::Tune(arguments) => arguments.execute(),
             Command::Check(arguments) => arguments.execute(),
             Command::Merge(arguments) => arguments.execute(),
             Command::Models(arguments) => arguments.execute(),

@@ -1,6 +1,8 @@
 //! A question about a model, with everything needed to ask it again.
 
-use super::{Capacity, Compare, Error, Explain, Monitor, Scenario, Settings, Sweep, Verification};
+use super::{
+    Capacity, Compare, Drill, Error, Explain, Monitor, Scenario, Settings, Sweep, Tipping, Tune, Verification,
+};
 use crate::model::{Document, Override, Time, parse_window};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::path::Path;
@@ -16,6 +18,12 @@ pub enum Question {
     Run,
     /// How does that change with these settings?
     Sweep(Sweep),
+    /// Which settings are best?
+    Tune(Tune),
+    /// How does it stand up to the standard faults?
+    Drill(Drill),
+    /// What tips it over, and at what load does it come back?
+    Tipping(Tipping),
     /// How much load can it take?
     Capacity(Capacity),
     /// What became of it, why, and what would help?

@@ -2,7 +2,7 @@
 
 use super::{Axis, Block, Chart, Findings, Line, Mark, Point, Report, Tone, best, estimate, quantity, remarks, tidy};
 use crate::lab::{Candidate, Ceiling, Estimate, Status};
-use crate::model::{Scalar, Threshold, metric::Unit};
+use crate::model::{Override, Scalar, Threshold, metric::Unit};
 use serde_json::{Value, json};
 
 impl Ceiling {
@@ -116,6 +116,10 @@ impl Report for Ceiling {
             })
         });
         tidy::header([self.axis.path.as_str(), "qualifies", "metric"]) + &rows.collect::<String>()
+    }
+
+    fn changes(&self) -> Vec<(String, Vec<Override>)> {
+        self.best().map(|(_, candidate)| (best::setting(candidate), candidate.set.clone())).into_iter().collect()
     }
 
     fn status(&self) -> Status {

@@ -1,6 +1,8 @@
 //! What `explain` reports.
 
-use super::{Block, Entry, Findings, Report, Table, Tone, counted, estimate, proportion, quantity, remarks, story};
+use super::{
+    Block, Entry, Findings, Report, Table, Tone, counted, estimate, proportion, quantity, quoted, remarks, story,
+};
 use crate::lab::{Blame, Diagnosis, Estimate, Explanation, Fare, Remedy, Sequel, Status, Trigger, Verdict, Verdicts};
 use crate::model::{Override, Time, metric::Unit};
 use serde_json::{Map, Value, json};
@@ -144,9 +146,13 @@ impl Remedy {
 }
 
 /// Changes as options to paste after any command.
-pub(super) fn set_options(changes: &[Override]) -> String {
-    let options = changes.iter().map(|change| format!("--set {}", super::command::quoted(&change.to_string())));
-    options.collect::<Vec<_>>().join(" \\\n")
+pub(super) fn set_options(changes: &[Override], real_settings: &[String]) -> String {
+    let option = |change: &Override| match change.path.as_str() {
+        "variant" => format!("--variant {}", quoted(&change.value)),
+        _ => format!("--set {}", quoted(&change.to_string())),
+    };
+    let real = (!real_settings.is_empty()).then(|| format!("\n# In the real software: {}", real_settings.join(", ")));
+    changes.iter().map(option).collect::<Vec<_>>().join(" \\\n") + &real.unwrap_or_default()
 }
 
 /// A difference, with its sign.
@@ -185,7 +191,7 @@ impl Explanation {
                 "# {}. {}\n{}",
                 rank + 1,
                 remedy.title.replace('\n', " "),
-                set_options(&remedy.changes)
+                set_options(&remedy.changes, &remedy.real_settings)
             ))
         });
         let spelt: Vec<_> = spelt.collect();
@@ -234,6 +240,7 @@ impl Report for Explanation {
             let Fare { verdicts, served, latency_p99 } = &remedy.fare;
             json!({
                 "title": remedy.title, "set": super::best::set_json(&remedy.changes), "helps": remedy.helps,
+                "real_settings": remedy.real_settings,
                 "verdicts": verdicts.json(), "served_ratio": served, "gain": remedy.gain, "latency_p99": latency_p99,
             })
         });
@@ -256,6 +263,11 @@ impl Report for Explanation {
         let verdicts = self.diagnosis.verdicts.0.iter().enumerate();
         verdicts.for_each(|(number, verdict)| table.push([number.to_string(), verdict.name().into()]));
         table.csv()
+    }
+
+    fn changes(&self) -> Vec<(String, Vec<Override>)> {
+        let helping = self.remedies.iter().filter(|remedy| remedy.helps);
+        helping.map(|remedy| (remedy.title.clone(), remedy.changes.clone())).collect()
     }
 
     fn status(&self) -> Status {

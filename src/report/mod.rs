@@ -6,6 +6,7 @@ mod check;
 mod command;
 mod compare;
 mod curves;
+mod drill;
 mod explain;
 mod findings;
 mod html;
@@ -21,6 +22,8 @@ mod sweep;
 mod sweep_charts;
 mod terminal;
 mod tidy;
+mod tipping;
+mod tune;
 
 pub use command::{arguments, command, quoted, slurm_script};
 pub use curves::{event_marks, overview_charts, time_line};
@@ -53,6 +56,11 @@ pub trait Report: Send {
         Vec::new()
     }
 
+    /// The settings that it recommends, the best first, each with a title.
+    fn changes(&self) -> Vec<(String, Vec<crate::model::Override>)> {
+        Vec::new()
+    }
+
     /// Whether its checks and requirements hold.
     fn status(&self) -> Status {
         Status::Done
@@ -71,6 +79,9 @@ pub fn answer(question: &Question, scenario: &Scenario, monitor: &Monitor) -> Re
         Question::Compare(compare) => Box::new(compare.answer(scenario, monitor)?),
         Question::Explain(explain) => Box::new(explain.answer(scenario, monitor)?),
         Question::Capacity(capacity) => Box::new(capacity.answer(scenario, monitor)?),
+        Question::Tipping(tipping) => Box::new(tipping.answer(scenario, monitor)?),
+        Question::Drill(drill) => Box::new(drill.answer(scenario, monitor)?),
+        Question::Tune(tune) => Box::new(tune.answer(scenario, monitor)?),
         Question::Sweep(sweep) => Box::new(sweep.answer(scenario, monitor)?),
     })
 }

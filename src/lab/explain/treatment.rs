@@ -29,6 +29,8 @@ pub struct Remedy {
     pub title: String,
     /// The changes.
     pub changes: Vec<Override>,
+    /// The same as real software names them, where the model uses presets.
+    pub real_settings: Vec<String>,
     /// How the changed model fared. One that did nothing for the worst replications was tried on those only.
     pub fare: Fare,
     /// The change in the share of tasks served, paired by replication.
@@ -110,7 +112,8 @@ impl Diagnosis {
         let better = change > GAIN_MIN && sure || sooner && change > -GAIN_MIN && !was.verdicts.worst().is_stuck();
         // Failing everything at once empties any queue, and cures nothing.
         let helps = fare.trouble() < was.trouble() && change > -0.1 || fare.trouble() == was.trouble() && better;
-        Remedy { title: proposal.title.clone(), changes: proposal.changes.clone(), fare, gain, helps }
+        let real_settings = self.scenario.document.real_settings(&proposal.changes).unwrap_or_default();
+        Remedy { title: proposal.title.clone(), changes: proposal.changes.clone(), real_settings, fare, gain, helps }
     }
 }
 

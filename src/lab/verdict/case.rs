@@ -7,6 +7,9 @@ use crate::{
 };
 use std::{ops::Range, sync::OnceLock};
 
+/// The fewest steps in which a run is followed.
+const STEPS: usize = 240;
+
 /// A run too short to tell is repeated at this many times the length.
 const LONGER: u64 = 4;
 
@@ -34,7 +37,7 @@ pub(crate) struct Case {
     /// The same with no trigger.
     pub calm: Trial,
     calm_draft: Draft,
-    scenario: Scenario,
+    written: Draft,
     taken_away: Vec<Trigger>,
     /// How many times as long as the model says its runs are.
     length: u64,
@@ -48,33 +51,38 @@ pub(crate) struct Case {
 
 impl Case {
     pub fn new(scenario: &Scenario) -> Result<Self, Error> {
-        Self::build(scenario, Vec::new(), 1)
+        let written = Draft::of(scenario)?;
+        let triggers = Trigger::all(&written.model, &written.logs);
+        let lengths = triggers.iter().filter_map(|trigger| Some(trigger.end?.0 - trigger.start.0));
+        let steps =
+            lengths.filter(|&length| length > 0).min().map_or(0, |shortest| written.model.duration.0 / shortest * 2);
+        Self::build(written, Vec::new(), 1, (steps as usize).clamp(STEPS, 10 * STEPS))
+    }
+
+    /// A case whose steps are the same whatever its triggers, and may be too long to show a brief one.
+    pub fn coarse(scenario: &Scenario) -> Result<Self, Error> {
+        Self::build(Draft::of(scenario)?, Vec::new(), 1, STEPS)
     }
 
     /// The same case with some more of its triggers taken away.
     pub fn without(&self, triggers: &[Trigger]) -> Result<Self, Error> {
-        Self::build(&self.scenario, [&self.taken_away, triggers].concat(), self.length)
+        Self::build(self.written.clone(), [&self.taken_away, triggers].concat(), self.length, self.steps)
     }
 
-    fn build(scenario: &Scenario, taken_away: Vec<Trigger>, length: u64) -> Result<Self, Error> {
-        let written = Draft::of(scenario)?;
+    fn build(written: Draft, taken_away: Vec<Trigger>, length: u64, steps: usize) -> Result<Self, Error> {
         let all = Trigger::all(&written.model, &written.logs);
         let triggers: Vec<_> = all.iter().filter(|trigger| !taken_away.contains(trigger)).cloned().collect();
-        let shortest =
-            all.iter().filter_map(|trigger| Some(trigger.end?.0 - trigger.start.0)).filter(|&time| time > 0).min();
-        let steps = shortest.map_or(0, |time| written.model.duration.0 / time * 2).clamp(240, 2400) * length;
         let (draft, calm_draft) = (prepared(&written, &taken_away, length)?, prepared(&written, &all, length)?);
         let (mut actual, mut calm) = (draft.trial()?, calm_draft.trial()?);
-        let gauges = Gauges::attach(&mut actual, steps as usize);
-        Gauges::attach(&mut calm, steps as usize);
-        let horizon = arrivals_end(&draft.model, &draft.logs);
-        let (scenario, steps, longer, inherent) = (scenario.clone(), steps as usize, OnceLock::new(), OnceLock::new());
+        let gauges = Gauges::attach(&mut actual, steps);
+        Gauges::attach(&mut calm, steps);
+        let (horizon, longer, inherent) = (arrivals_end(&draft.model, &draft.logs), OnceLock::new(), OnceLock::new());
         Ok(Self {
             triggers,
             actual,
             calm,
             calm_draft,
-            scenario,
+            written,
             taken_away,
             length,
             steps,
@@ -102,7 +110,8 @@ impl Case {
             return Ok(None);
         }
         if self.longer.get().is_none() {
-            let longer = Self::build(&self.scenario, self.taken_away.clone(), LONGER)?;
+            let longer =
+                Self::build(self.written.clone(), self.taken_away.clone(), LONGER, self.steps * LONGER as usize)?;
             self.longer.get_or_init(|| Box::new(longer));
         }
         Ok(self.longer.get().map(Box::as_ref))

@@ -232,17 +232,17 @@ impl Contrast {
         }
     }
 
-    /// Whether the ending is so plain already that running on would not change it.
-    pub fn is_settled(&self, trigger_ends: &[Time]) -> bool {
+    /// The ending, if it is so plain already that running on would hardly change it.
+    pub fn settled(&self, trigger_ends: &[Time]) -> Option<Ending> {
         let end = self.worse.len();
         let quiet = self.actual.step_from(trigger_ends.iter().copied().max().unwrap_or_default());
         let late = quiet + (end - quiet) / 2..end;
-        end - quiet >= TREND_STEPS_MIN
-            && match self.ending(trigger_ends) {
-                Ending::NeverWorse | Ending::Back(_) => !self.worse[late].contains(&true),
-                Ending::Stuck => self.goodput_kept(late) < 0.1,
-                Ending::Improving | Ending::Unclear => false,
-            }
+        Some(self.ending(trigger_ends)).filter(|ending| match ending {
+            _ if end - quiet < TREND_STEPS_MIN => false,
+            Ending::NeverWorse | Ending::Back(_) => !self.worse[late.clone()].contains(&true),
+            Ending::Stuck => self.goodput_kept(late.clone()) < 0.1,
+            Ending::Improving | Ending::Unclear => false,
+        })
     }
 }
 

@@ -109,6 +109,11 @@ impl Trigger {
         if let Source::Event(index) = self.source { Some(index) } else { None }
     }
 
+    /// The client whose batch this is, if it is one.
+    pub(crate) fn batch(&self) -> Option<&str> {
+        if let Source::Batch { client } = &self.source { Some(client) } else { None }
+    }
+
     /// How many rows of a log it spans, if it is a spike in one.
     pub(crate) fn rows(&self) -> Option<usize> {
         if let Source::Spike { spike, .. } = &self.source { Some(spike.rows.len()) } else { None }

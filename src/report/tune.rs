@@ -1,0 +1,194 @@
+//! What `tune` reports.
+
+use super::{
+    Axis, Block, Chart, Findings, Line, Point, Report, Table, Tone, best, counted, estimate, explain::set_options,
+    quantity, remarks,
+};
+use crate::lab::{Choice, Objective, Status, Tuning};
+use crate::model::Override;
+use serde_json::{Map, Value, json};
+
+impl Tuning {
+    /// An objective's value, with its interval where it is a metric of the model as written.
+    fn value(&self, choice: &Choice, objective: usize) -> String {
+        let (Objective { name, unit, .. }, value) = (&self.objectives[objective], choice.objectives[objective]);
+        match choice.candidate.outcome.get(name) {
+            Some(found) if found.mean == value => estimate(found, *unit),
+            _ => quantity(value.unwrap_or(f64::NAN), *unit),
+        }
+    }
+
+    fn is_varied(&self, choice: &Choice, objective: usize) -> bool {
+        choice.candidate.set.iter().any(|change| change.path == self.objectives[objective].name)
+    }
+
+    fn headline(&self) -> Block {
+        let Some(first) = self.best() else {
+            let fate = if self.unconfirmed > 0 {
+                "still meets the requirements on fresh seeds"
+            } else {
+                "meets the requirements"
+            };
+            return Block::Lead(Tone::Bad, format!("None of the {} tried {fate}.", counted(self.tried, "setting")));
+        };
+        if let [one, other] = self.objectives.as_slice() {
+            let count = counted(self.front.len(), "setting");
+            return Block::Lead(
+                Tone::Good,
+                format!("The trade-off between {} and {} has {count}, confirmed on fresh seeds.", one.name, other.name),
+            );
+        }
+        let gives = if self.is_varied(first, 0) {
+            String::new()
+        } else {
+            format!(", which gives {} = {}", self.objectives[0].name, self.value(first, 0))
+        };
+        Block::Lead(
+            Tone::Good,
+            format!("The best is {}{gives}. It holds on fresh seeds.", best::setting(&first.candidate)),
+        )
+    }
+
+    fn front_table(&self) -> Table {
+        let first = &self.front[0];
+        let measured: Vec<_> =
+            (0..self.objectives.len()).filter(|&objective| !self.is_varied(first, objective)).collect();
+        let paths = first.candidate.set.iter().map(|change| change.path.clone());
+        let mut table =
+            Table::new(paths.chain(measured.iter().map(|&objective| self.objectives[objective].name.clone())));
+        for choice in &self.front {
+            let values = choice.candidate.set.iter().map(|change| change.value.clone());
+            table.push(values.chain(measured.iter().map(|&objective| self.value(choice, objective))));
+        }
+        table
+    }
+
+    fn front_chart(&self) -> Chart {
+        let point =
+            |choice: &Choice| Point { x: choice.objectives[0].unwrap_or(0.0), y: choice.objectives[1], band: None };
+        let mut points: Vec<_> = self.front.iter().map(point).collect();
+        points.sort_by(|a, b| a.x.total_cmp(&b.x));
+        let mut lines = vec![Line { dots: true, ..Line::new("front", points) }];
+        lines.extend(
+            self.baseline
+                .qualifies()
+                .then(|| Line { dots: true, ..Line::new("as it stands", [point(&self.baseline)]) }),
+        );
+        let [x, y] = [0, 1].map(|side| Axis::new(&self.objectives[side].name, self.objectives[side].unit));
+        Chart::new("The trade-off", x, y, lines)
+    }
+
+    fn choice_json(&self, choice: &Choice) -> Value {
+        let mut json = best::candidate_json(&choice.candidate);
+        let objectives = self
+            .objectives
+            .iter()
+            .zip(&choice.objectives)
+            .map(|(objective, value)| (objective.name.clone(), json!(value)));
+        json["objectives"] = objectives.collect::<Map<_, _>>().into();
+        json
+    }
+}
+
+/// How a choice does as written, and under the drill's faults.
+fn notes(choice: &Choice) -> Vec<Block> {
+    let mut blocks = best::requirement_notes(&choice.candidate);
+    match choice.faults.last() {
+        Some((test, failed)) if !failed.qualifies() => {
+            let bad = best::requirement_notes(failed).into_iter().filter_map(|note| match note {
+                Block::Note(Tone::Bad, text) => {
+                    Some(Block::Note(Tone::Bad, format!("In the drill's {}: {text}", test.name())))
+                }
+                _ => None,
+            });
+            blocks.extend(bad);
+        }
+        Some(_) => blocks.push(Block::Note(
+            Tone::Good,
+            format!("It also qualifies in the drill's {}.", counted(choice.faults.len(), "test")),
+        )),
+        None => {}
+    }
+    blocks
+}
+
+impl Report for Tuning {
+    fn findings(&self) -> Findings {
+        let mut blocks = vec![self.headline()];
+        if !self.front.is_empty() && self.objectives.len() > 1 {
+            blocks.extend([Block::Table(self.front_table()), Block::Chart(self.front_chart())]);
+        }
+        if let Some(first) = self.best() {
+            blocks.push(Block::Heading(if self.objectives.len() > 1 {
+                format!("The best for {}", self.objectives[0].name)
+            } else {
+                "The setting".into()
+            }));
+            blocks.push(Block::Code(set_options(&first.candidate.set, &self.real_settings)));
+            blocks.extend(notes(first).into_iter().chain(remarks::caution_notes(&first.candidate.outcome)));
+        }
+        if let Some(closest) = &self.closest {
+            blocks.push(Block::Heading(format!("The closest, {}", best::setting(&closest.candidate))));
+            blocks.extend(notes(closest));
+        }
+        let now = (0..self.objectives.len()).map(|objective| {
+            format!("{} = {}", self.objectives[objective].name, self.value(&self.baseline, objective))
+        });
+        blocks.push(Block::Heading(format!("As it stands, {}", now.collect::<Vec<_>>().join(", "))));
+        // Its failures are the reason for the search, and not failures of the answer.
+        blocks.extend(notes(&self.baseline).into_iter().map(|note| match note {
+            Block::Note(tone, text) => {
+                Block::Note(Tone::Plain, if tone == Tone::Bad { format!("Fails {text}") } else { text })
+            }
+            other => other,
+        }));
+        let trial = &self.baseline.candidate.outcome.trial;
+        let dropped = if self.unconfirmed > 0 && !self.front.is_empty() {
+            format!(", and {} that looked better failed there", self.unconfirmed)
+        } else {
+            String::new()
+        };
+        let search = format!("The search ran {} on seed {}", counted(self.tried, "setting"), self.seed);
+        blocks.push(Block::Text(format!("{search}. Every figure here is from seed {}{dropped}.", trial.settings.seed)));
+        let subtitle = remarks::method(&trial.settings, Some(&trial.window()));
+        Findings { title: trial.model.name.clone(), subtitle, blocks, command: None }
+    }
+
+    fn json(&self) -> Value {
+        let brief = |choice: &Choice| {
+            let whole = self.choice_json(choice);
+            json!({"set": whole["set"], "objectives": whole["objectives"], "qualifies": choice.qualifies()})
+        };
+        json!({
+            "require": self.require,
+            "tried": self.tried,
+            "unconfirmed": self.unconfirmed,
+            "fresh_seed": self.baseline.candidate.outcome.trial.settings.seed,
+            "real_settings": self.real_settings,
+            "baseline": brief(&self.baseline),
+            "closest": self.closest.as_ref().map(brief),
+            "front": self.front.iter().map(brief).collect::<Vec<_>>(),
+            "best": self.best().map(|choice| self.choice_json(choice)),
+        })
+    }
+
+    fn csv(&self) -> String {
+        let Some(first) = self.best() else { return String::new() };
+        let paths = first.candidate.set.iter().map(|change| change.path.clone());
+        let mut table =
+            Table::new(paths.chain(self.objectives.iter().map(|objective| format!("objective.{}", objective.name))));
+        for choice in &self.front {
+            let values = choice.candidate.set.iter().map(|change| change.value.clone());
+            table.push(values.chain(choice.objectives.iter().flatten().map(f64::to_string)));
+        }
+        table.csv()
+    }
+
+    fn changes(&self) -> Vec<(String, Vec<Override>)> {
+        self.front.iter().map(|choice| (best::setting(&choice.candidate), choice.candidate.set.clone())).collect()
+    }
+
+    fn status(&self) -> Status {
+        if self.front.is_empty() { Status::Failed } else { Status::Done }
+    }
+}
