@@ -10,6 +10,7 @@ mod explain;
 mod gallery;
 mod import;
 mod options;
+mod presets;
 mod sweep;
 mod tipping;
 mod tune;
@@ -88,6 +89,8 @@ enum Command {
     Import(import::Arguments),
     /// List a model's metrics and what they mean
     Metrics(gallery::Metrics),
+    /// Show the settings of real software that a model can start from
+    Presets(presets::Arguments),
     /// Print a shell's completions
     #[command(after_help = "Example:\n  source <(surgelab completions bash)")]
     Completions {
@@ -131,6 +134,7 @@ impl Program {
             Command::New(arguments) => arguments.execute(),
             Command::Import(arguments) => arguments.execute(),
             Command::Metrics(arguments) => arguments.execute(),
+            Command::Presets(arguments) => arguments.execute(),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "surgelab", &mut script);

@@ -217,6 +217,9 @@ impl Check {
     fn threshold(&self, roster: &Roster, metric: usize) -> Result<Threshold, String> {
         let unit = roster.definition(metric).unit;
         let value = match (&self.bound, unit) {
+            (Bound::Number(number), Unit::Share) if *number >= 2.0 => {
+                return Err(format!("`{}` is a share, which runs from 0 to 1; did you mean `{number}%`?", self.metric));
+            }
             (Bound::Number(number), _) => *number,
             // Dividing by 100 would make 99.9% differ from 0.999.
             (Bound::Percent(percent), Unit::Share | Unit::Times) => format!("{percent}e-2").parse().unwrap_or_default(),

@@ -170,7 +170,7 @@ impl Shape {
 
     /// A small value of this type, in RON. Names in it are empty, since only a model can say which exist.
     pub fn example(self) -> String {
-        match self.kind() {
+        match self.shorthand().map_or(self, |field| field.shape).kind() {
             Kind::Flag => "false".into(),
             Kind::Text => "\"\"".into(),
             Kind::Scalar(Scalar::Time) => "\"1s\"".into(),

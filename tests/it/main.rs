@@ -5,10 +5,10 @@ mod checks;
 mod command_line;
 mod documented_commands;
 mod import;
-mod model_text;
 mod program;
 mod saved_results;
 mod statistics;
 mod sweeps;
+mod text;
 #[cfg(feature = "gui")]
 mod window;

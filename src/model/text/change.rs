@@ -68,7 +68,7 @@ impl Document {
 
     /// The document without the list item, map entry or field at `path`. A field goes back to its default or preset.
     pub fn without(&self, path: &str) -> Result<Self, Diagnostic> {
-        Ok(self.edited(splice::apply(self.text(), &mut self.erase(&self.place(path)?.hops)?.splices)))
+        Ok(self.edited(splice::apply(self.text(), &mut self.erase(&self.place(path)?)?.splices)))
     }
 
     /// The fields that a change sets.
@@ -93,7 +93,7 @@ impl Document {
                 }
                 (None, None) => Err(refuse("there is no such entry to remove".into())),
                 (_, None) => Ok(Edit::default()),
-                _ => self.erase(&place.hops),
+                _ => self.erase(&place),
             };
         }
         if is_plain(value, place.shape()) {
@@ -131,14 +131,17 @@ impl Document {
         self.write(&hops[..item], list)
     }
 
-    fn erase(&self, hops: &[Hop]) -> Result<Edit, Diagnostic> {
+    fn erase(&self, place: &Place) -> Result<Edit, Diagnostic> {
+        let hops = &place.hops;
         let Some((last, before)) = hops.split_last() else { return Ok(Edit::default()) };
         let (parent, reached) = reach(self.tree()?, before);
-        let splices = match position(parent, hops).filter(|_| reached == before.len()) {
+        let position = position(parent, hops).filter(|_| reached == before.len());
+        // The preset would only add a named item again.
+        if matches!(last.key, Key::Item(_)) && (position.is_none() || place.is_named_by_preset()) {
+            return Err(Diagnostic::plain("this item comes from a preset; change it, or empty the whole list"));
+        }
+        let splices = match position {
             Some(position) => vec![splice::remove(self.text(), parent, position)],
-            None if matches!(last.key, Key::Item(_)) => {
-                return Err(Diagnostic::plain("this item comes from a preset; change it, or empty the whole list"));
-            }
             None => Vec::new(),
         };
         Ok(Edit { within: parent.span.clone(), splices })

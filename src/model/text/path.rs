@@ -105,6 +105,16 @@ impl<'a> Place<'a> {
         Some((Self { root: self.root, hops: self.hops[..=index].to_vec() }, preset))
     }
 
+    /// Whether this is an item of a list that a preset gives under the same name.
+    pub fn is_named_by_preset(&self) -> bool {
+        let in_preset = |(owner, preset): (Self, &Preset)| {
+            let [list, item] = &self.hops[owner.hops.len()..] else { return None };
+            let (name, settings) = (name_of(item.node?)?, Node::parse(&preset.settings.0).ok()?);
+            Some(settings.child(list.key.field_name()?)?.children.iter().any(|known| name_of(known) == Some(name)))
+        };
+        self.preset_owner().and_then(in_preset).unwrap_or(false)
+    }
+
     /// The path as the program writes it: with names in place of positions.
     pub fn path(&self) -> String {
         let segments = self.hops.iter().filter_map(|hop| match &hop.key {

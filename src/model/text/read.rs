@@ -25,6 +25,12 @@ pub fn read<T: DeserializeOwned>(text: &str, node: &Node) -> Result<T, Fault> {
             Error::NoSuchEnumVariant { expected, found, .. } => (span, unknown_name("choice", &found, expected)),
             Error::MissingStructField { field, .. } => (value_at(span.end), format!("this needs the field `{field}`")),
             Error::Message(message) => (value_at(span.end.saturating_sub(1)), message),
+            Error::InvalidValueForType { expected, .. } => {
+                (value_at(span.end.saturating_sub(1)), format!("expected {expected}"))
+            }
+            Error::ExpectedIdentifier if text[..span.end - start].ends_with("Some(") => {
+                (value_at(span.end), "leave out `Some` and its brackets".into())
+            }
             other => (value_at(span.end), lower_case_first(&other.to_string())),
         };
         Fault { span, message }

@@ -120,7 +120,7 @@ fn is_count(place: &Place) -> bool {
 }
 
 fn innermost_content(node: &Node) -> &Node {
-    match (node.form, node.child("step").or(node.child("wait"))) {
+    match (node.form, node.child("step")) {
         (Form::Tuple, _) => innermost_content(&node.children[0]),
         (_, Some(inner)) => innermost_content(inner),
         _ => node,

@@ -259,6 +259,14 @@ impl<'de> Deserialize<'de> for RetryAfter {
                 Ok(RetryAfter { wait: text.parse().map_err(E::custom)?, ..RetryAfter::default() })
             }
 
+            fn visit_u64<E: de::Error>(self, number: u64) -> Result<RetryAfter, E> {
+                self.visit_str(&number.to_string())
+            }
+
+            fn visit_unit<E: de::Error>(self) -> Result<RetryAfter, E> {
+                Ok(RetryAfter::default())
+            }
+
             fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<RetryAfter, A::Error> {
                 RetryAfter::deserialize(MapAccessDeserializer::new(fields))
             }
