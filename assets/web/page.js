@@ -6,6 +6,7 @@ const TURN_MS = 8;
 // Browsers refuse to change the address many times a second, as a dragged knob would.
 const ADDRESS_DELAY_MS = 250;
 
+const canvas = document.querySelector("canvas");
 const status = document.querySelector("p");
 const workers = new Map();
 const turns = new MessageChannel();
@@ -76,7 +77,8 @@ globalThis.host = {
     } catch {}
   },
   address: () => location.href.split("#")[0],
-  show(fragment, busy) {
+  show(fragment, busy, summary) {
+    canvas.ariaLabel = summary;
     document.body.ariaBusy = busy;
     if (!fragment) return;
     clearTimeout(addressTimer);
@@ -91,7 +93,7 @@ try {
   // Not the streaming form, which fails on a server that does not know the file's type.
   program = await WebAssembly.compile(await (await fetch("surgelab_bg.wasm")).arrayBuffer());
   await init({ module_or_path: program });
-  await lab.start(document.querySelector("canvas"), location.hash || null);
+  await lab.start(canvas, location.hash || null);
   status.remove();
 } catch (error) {
   status.textContent = `Surgelab could not start. It needs a web server, WebAssembly and WebGL. ${error}`;

@@ -46,6 +46,11 @@ impl Desk {
         self.notice = Some(Notice { tone, text: text.to_string(), shown_at: None });
     }
 
+    /// The message that is up.
+    pub fn notice(&self) -> Option<&str> {
+        self.notice.as_ref().map(|notice| notice.text.as_str())
+    }
+
     /// Shows the error, if there is one. A success takes down the last.
     pub fn report<T>(&mut self, result: Result<T, impl Display>) -> Option<T> {
         self.notice.take_if(|notice| notice.tone == Tone::Bad);

@@ -52,10 +52,8 @@ pub struct Cure {
     pub title: String,
     /// What it did when it was tried.
     pub effect: String,
-    /// The share of tasks then served.
-    pub served: Option<f64>,
-    /// Each path and its value.
-    changes: Vec<(String, String)>,
+    /// The changes that apply it.
+    pub changes: Vec<Override>,
 }
 
 /// Everything that a report says.
@@ -63,6 +61,8 @@ pub struct Cure {
 pub struct Digest {
     /// For the screen.
     pub findings: Findings,
+    /// The settings that it recommends, the best first, each with a title.
+    pub changes: Vec<(String, Vec<Override>)>,
     json: Value,
     csv: String,
 }
@@ -95,7 +95,13 @@ impl Errand {
             Self::Answer(question) => {
                 let report = report::answer(&question, scenario, monitor)?;
                 send(News::Answered(
-                    Digest { findings: report.findings(), json: report.json(), csv: report.csv() }.into(),
+                    Digest {
+                        findings: report.findings(),
+                        changes: report.changes(),
+                        json: report.json(),
+                        csv: report.csv(),
+                    }
+                    .into(),
                 ));
             }
             Self::Cells(sweep, numbers) => {
@@ -113,27 +119,7 @@ impl Errand {
 
 impl Cure {
     fn new(remedy: &Remedy) -> Self {
-        let changes = remedy.changes.iter().map(|change| (change.path.clone(), change.value.clone())).collect();
-        Self { title: remedy.title.clone(), effect: remedy.effect(), served: remedy.fare.served.mean, changes }
-    }
-
-    /// The changes that apply it.
-    pub fn changes(&self) -> impl Iterator<Item = Override> {
-        self.changes.iter().map(|(path, value)| Override::new(path, value))
-    }
-}
-
-impl Digest {
-    /// The setting that a search recommends, if it found one.
-    pub fn best(&self) -> Option<Vec<Override>> {
-        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
-        Some(
-            self.json["best"]["set"]
-                .as_object()?
-                .iter()
-                .map(|(path, value)| Override::new(path, text(value)))
-                .collect(),
-        )
+        Self { title: remedy.title.clone(), effect: remedy.effect(), changes: remedy.changes.clone() }
     }
 }
 

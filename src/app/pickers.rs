@@ -65,16 +65,19 @@ pub fn search<T>(
     shown?.inner
 }
 
-/// Searches every metric of a model, the ones that always matter first.
+/// Searches every metric of a model.
 pub fn metric(button: &Response, roster: &Roster, query: &mut String) -> Option<String> {
-    search(button, query, |matches| {
-        let of_rank = |core| (0..roster.metric_count()).filter(move |&metric| roster.definition(metric).core == core);
-        let named = of_rank(true).chain(of_rank(false)).map(|metric| (metric, roster.name(metric)));
-        let entry = |(metric, name): (usize, String)| Entry {
-            value: name.clone(),
-            label: name,
-            help: roster.definition(metric).help.into(),
-        };
-        named.filter(|(_, name)| matches(name)).take(MATCHES_MAX).map(entry).collect()
-    })
+    search(button, query, |matches| metrics(roster, matches))
+}
+
+/// The metrics whose names match, the ones that always matter first.
+pub fn metrics(roster: &Roster, matches: &dyn Fn(&str) -> bool) -> Vec<Entry<String>> {
+    let of_rank = |core| (0..roster.metric_count()).filter(move |&metric| roster.definition(metric).core == core);
+    let named = of_rank(true).chain(of_rank(false)).map(|metric| (metric, roster.name(metric)));
+    let entry = |(metric, name): (usize, String)| Entry {
+        value: name.clone(),
+        label: name,
+        help: roster.definition(metric).help.into(),
+    };
+    named.filter(|(_, name)| matches(name)).take(MATCHES_MAX).map(entry).collect()
 }

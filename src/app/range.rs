@@ -59,6 +59,11 @@ impl Range {
         &self.label
     }
 
+    /// Its knob name or path.
+    pub fn path(&self) -> &str {
+        &self.axis.path
+    }
+
     /// As `--vary` takes it. A search wants only the ends, and a sweep the steps too.
     pub fn text(&self, stepped: bool) -> String {
         let Some(interval) = self.axis.interval else { return format!("{}={}", self.axis.path, self.list) };

@@ -4,6 +4,7 @@ use super::look::{self, Palette, widgets};
 use super::{Desk, Platform, Session, explore::Explore, gallery::Gallery, knobs::Knobs, live::Live, opening::Opening};
 use super::{answers::Answers, shortcuts, sidebar, sweep::Sweeps};
 use crate::lab::{Outcome, Question, Scenario};
+use crate::{model::metric::Unit, report::estimate};
 use egui::{CentralPanel, Context, Frame, Panel, ScrollArea, Ui};
 use std::sync::Arc;
 
@@ -91,6 +92,17 @@ impl App {
     pub fn outcome(&self) -> Option<&Outcome> {
         let Bench { live, session, .. } = &self.bench;
         live.results.as_ref().filter(|results| results.revision == session.revision()).map(|results| &results.outcome)
+    }
+
+    /// The main results in a sentence, or the message that is up. A page gives it to screen readers as its name.
+    pub fn summary(&self) -> String {
+        let results = self.bench.live.settled(self.session()).map(|results| {
+            let figure = |name, unit| estimate(results.outcome.get(name).unwrap_or_default(), unit);
+            let [served, latency] =
+                [figure("total.served_ratio", Unit::Share), figure("total.latency.p99", Unit::Seconds)];
+            format!("{}: {served} of tasks served, p99 latency {latency}.", results.outcome.trial.model.name)
+        });
+        self.desk.notice().map(String::from).or(results).unwrap_or_default()
     }
 
     /// Whether any work was still under way in the last frame.

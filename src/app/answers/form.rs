@@ -3,7 +3,7 @@
 use crate::app::look::{Icon, widgets, widgets::Action};
 use crate::app::range::{Chooser, Range};
 use crate::app::{Session, pickers};
-use crate::lab::{Capacity, Question};
+use crate::lab::{Capacity, Question, Tipping, Tune};
 use crate::model::metric::Roster;
 use egui::{TextEdit, Ui};
 
@@ -46,6 +46,34 @@ const KINDS: &[Kind] = &[
         requires: LEVELS,
         question: |form| Question::Capacity(Capacity { vary: form.vary().pop(), require: form.require() }),
     },
+    Kind {
+        name: "Tipping",
+        asks: "What tips it over?",
+        method: "The chance of collapse is mapped over the load and the size of a trigger.",
+        varies: (1, "the load, and the size of the first trigger"),
+        requires: None,
+        question: |form| Question::Tipping(Tipping { trigger: form.vary().pop(), ..Default::default() }),
+    },
+    Kind {
+        name: "Drill",
+        asks: "How does it stand up to the standard faults?",
+        method: "Each fault is scaled to the model's capacity, and graded. The model's own events are set aside.",
+        varies: (0, ""),
+        requires: None,
+        question: |_| Question::Drill(Default::default()),
+    },
+    Kind {
+        name: "Tune",
+        asks: "Which settings should I ship?",
+        method: "Settings are searched for the best that meets the requirements, and it is confirmed on fresh seeds.",
+        varies: (8, "the model's knobs"),
+        requires: LEVELS,
+        question: |form| {
+            let mut tune = Tune { vary: form.vary(), require: form.require(), drill: form.drill, ..Default::default() };
+            if form.minimize { &mut tune.minimize } else { &mut tune.maximize }.push(form.objective().into());
+            Question::Tune(tune)
+        },
+    },
 ];
 
 /// What has been filled in. It carries over from one kind of question to the next.
@@ -54,6 +82,9 @@ pub struct Form {
     kind: usize,
     ranges: Vec<Range>,
     requirements: Vec<String>,
+    objective: Option<String>,
+    minimize: bool,
+    drill: bool,
     chooser: Chooser,
     search: String,
 }
@@ -94,6 +125,27 @@ impl Form {
         let kind = &KINDS[self.kind];
         self.show_ranges(ui, session, kind.varies);
         kind.requires.into_iter().for_each(|default| self.show_requirements(ui, session, default));
+        if matches!(self.question(), Question::Tune(_)) {
+            ui.horizontal_wrapped(|ui| self.show_objective(ui, session));
+        }
+    }
+
+    fn objective(&self) -> &str {
+        self.objective.as_deref().unwrap_or("total.goodput")
+    }
+
+    fn show_objective(&mut self, ui: &mut Ui, session: &Session) {
+        widgets::lead(ui, "Aim");
+        pickers::one_of(
+            ui,
+            "Direction",
+            &mut self.minimize,
+            [(false, "Maximize".into()), (true, "Minimize".into())].into_iter(),
+        );
+        let button = ui.add(Action::new(self.objective()).icon(Icon::Down)).accessible_name("Objective");
+        let varied = self.ranges.iter().map(|range| range.path().to_owned()).collect();
+        self.objective = pick_metric(&button, session, &mut self.search, varied).or(self.objective.take());
+        ui.checkbox(&mut self.drill, "and survive the drill");
     }
 
     fn show_ranges(&mut self, ui: &mut Ui, session: &Session, (most, default): (usize, &str)) {
@@ -127,7 +179,7 @@ impl Form {
             ui.horizontal(line).inner
         });
         let button = offer(ui, "Require", "Add a requirement", self.requirements.is_empty().then_some(default));
-        if let Some(metric) = pick_metric(&button, session, &mut self.search) {
+        if let Some(metric) = pick_metric(&button, session, &mut self.search, Vec::new()) {
             let bound = match &metric {
                 name if name.ends_with("served_ratio") || name.ends_with("success_ratio") => ">= 0.99",
                 name if name.contains("latency") || name.contains("wait") => "<= 2s",
@@ -148,6 +200,12 @@ fn offer(ui: &mut Ui, lead: &str, caption: &str, default: Option<&str>) -> egui:
     line.inner
 }
 
-fn pick_metric(button: &egui::Response, session: &Session, search: &mut String) -> Option<String> {
-    pickers::metric(button, &Roster::new(session.model(), &Default::default()), search)
+/// Searches the model's metrics, after some paths that may stand in for one.
+fn pick_metric(button: &egui::Response, session: &Session, search: &mut String, paths: Vec<String>) -> Option<String> {
+    pickers::search(button, search, |matches| {
+        let paths = paths.into_iter().filter(|path| matches(path));
+        let paths =
+            paths.map(|path| pickers::Entry { value: path.clone(), label: path, help: "The parameter itself.".into() });
+        paths.chain(pickers::metrics(&Roster::new(session.model(), &Default::default()), matches)).collect()
+    })
 }

@@ -7,7 +7,7 @@ use super::jobs::{Job, finish};
 use super::look::{Icon, widgets, widgets::Action};
 use super::{Desk, Session, export, findings, shortcuts};
 use crate::lab::{Question, Scenario};
-use crate::report::Findings;
+use crate::{model::Override, report::Findings};
 use egui::{Key, ScrollArea, Ui};
 use std::sync::Arc;
 
@@ -89,8 +89,7 @@ impl Answers {
             widgets::progress(ui, progress);
         }
         let Some(answer) = &self.answer else { return false };
-        let best = answer.digest.as_ref().and_then(|digest| digest.best());
-        let chosen = best.filter(|_| Action::new("Use this setting").icon(Icon::Check).clicked(ui));
+        let chosen = answer.digest.as_ref().and_then(|digest| offer(ui, &digest.changes));
         let lend = answer.digest.as_ref().map(|digest| {
             move || -> export::Lender {
                 let digest = digest.clone();
@@ -99,9 +98,23 @@ impl Answers {
         });
         export::menu(ui, desk, &answer.scenario, &answer.question, lend.as_ref().map(|lend| lend as _));
         chosen
-            .and_then(|best| {
-                desk.report(answer.scenario.with(&best).and_then(|scenario| session.take_after(&scenario)))
-            })
+            .and_then(|best| desk.report(answer.scenario.with(best).and_then(|scenario| session.take_after(&scenario))))
             .is_some()
     }
+}
+
+/// A button for the best setting, and a menu if there are others.
+fn offer<'a>(ui: &mut Ui, settings: &'a [(String, Vec<Override>)]) -> Option<&'a [Override]> {
+    let best = settings.first()?;
+    let mut chosen =
+        ui.add(Action::new("Use this setting").icon(Icon::Check)).on_hover_text(&best.0).clicked().then_some(best);
+    if settings.len() > 1 {
+        egui::Popup::menu(&ui.add(Action::new("Use another").icon(Icon::Down).quiet())).show(|ui| {
+            chosen = settings
+                .iter()
+                .filter(|setting| ui.button(&setting.0).clicked())
+                .fold(chosen, |_, setting| Some(setting));
+        });
+    }
+    chosen.map(|setting| &setting.1[..])
 }

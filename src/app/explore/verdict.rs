@@ -4,8 +4,7 @@ use crate::app::errand::{Cure, Errand, News, Words};
 use crate::app::jobs::Job;
 use crate::app::look::{Icon, Palette, bold, regular, widgets, widgets::Action};
 use crate::app::{Desk, Session, findings::sign, live::Live};
-use crate::model::metric::Unit;
-use crate::report::{Tone, quantity};
+use crate::report::Tone;
 use egui::{Align, Label, Layout, Popup, Rect, Ui, UiBuilder, text::LayoutJob, vec2};
 
 /// What the user did in the banner.
@@ -73,7 +72,7 @@ impl Verdict {
             UiBuilder::new().id_salt("remedies").max_rect(inner.with_min_x(split)).layout(Layout::top_down(Align::Max)),
         );
         let (remedy, details) = self.actions(&mut ui, roomy);
-        let applied = remedy.and_then(|remedy| desk.report(session.set(remedy.changes())));
+        let applied = remedy.and_then(|remedy| desk.report(session.set(remedy.changes.clone())));
         applied.map(|()| Pressed::Remedy).or(details.then_some(Pressed::Details))
     }
 
@@ -116,6 +115,7 @@ impl Verdict {
                 Some(best)
                     if ui
                         .add(Action::new(&best.title).icon(Icon::Check).primary())
+                        .accessible_name("Apply the best remedy")
                         .on_hover_ui(|ui| describe(ui, best))
                         .clicked() =>
                 {
@@ -138,9 +138,8 @@ impl Verdict {
             let button = ui.add(Action::new(if roomy { "All remedies" } else { "Remedies" }).icon(Icon::Down));
             Popup::menu(&button).show(|ui| {
                 for remedy in &self.remedies {
-                    let served = format!("{} served", quantity(remedy.served.unwrap_or(f64::NAN), Unit::Share));
                     if ui
-                        .add(egui::Button::new(&remedy.title).shortcut_text(served))
+                        .add(egui::Button::new(&remedy.title).shortcut_text(&remedy.effect))
                         .on_hover_ui(|ui| describe(ui, remedy))
                         .clicked()
                     {
@@ -157,5 +156,5 @@ impl Verdict {
 
 fn describe(ui: &mut Ui, remedy: &Cure) {
     ui.label(format!("Tried on the same traffic: {}", remedy.effect));
-    remedy.changes().for_each(|change| drop(ui.monospace(change.to_string())));
+    remedy.changes.iter().for_each(|change| drop(ui.monospace(change.to_string())));
 }

@@ -25,7 +25,7 @@ extern "C" {
     fn recall(key: &str) -> Option<String>;
     fn remember(key: &str, value: &str);
     fn address() -> String;
-    fn show(fragment: Option<String>, busy: bool);
+    fn show(fragment: Option<String>, busy: bool, summary: &str);
 }
 
 #[derive(Default)]
@@ -127,7 +127,7 @@ impl eframe::App for Tab {
         // The address always holds what is on the screen, which is how unsaved work survives a reload.
         let stamp = self.app.link_stamp();
         let changed = stamp.is_some() && std::mem::replace(&mut self.linked, stamp) != stamp;
-        show(changed.then(|| self.app.link()), self.app.is_busy());
+        show(changed.then(|| self.app.link()), self.app.is_busy(), &self.app.summary());
     }
 }
 

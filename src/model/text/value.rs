@@ -5,7 +5,7 @@ use crate::model::{Kind, Rate, Scalar, Shape, Time};
 use std::{fmt, str::FromStr};
 
 /// `PATH=VALUE`: a new value for a field or a knob.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Override {
     /// A field, such as `services.api.queue.capacity`, or a knob's name.
     pub path: String,

@@ -2,6 +2,7 @@
 //!
 //! The harness also fails any frame that has a missing glyph or a control with no name.
 
+mod asking;
 mod exploring;
 mod opening;
 mod sweeping;
