@@ -1,6 +1,6 @@
 //! Claims about results, such as `clients.web.latency.p99 < 2s during 200s..300s in 95% of runs`.
 
-use super::metric::{Roster, Unit};
+use super::metric::{Roster, Scope, ScopeKind, Unit};
 use super::{Rate, Time, unknown_name};
 use std::{fmt, ops::Range, str::FromStr};
 
@@ -279,9 +279,8 @@ impl Roster {
         for (dot, _) in pattern.match_indices('.') {
             let (owner, metric) = (&pattern[..dot], &pattern[dot + 1..]);
             // `clients.*` means the clients, not also their routes such as `clients.web.to.api`.
-            let fits = |scope: &&super::metric::Scope| {
-                wildcards(owner, &scope.prefix).is_some()
-                    && (scope.kind != super::metric::ScopeKind::Route || owner.contains(".to."))
+            let fits = |scope: &&Scope| {
+                wildcards(owner, &scope.prefix).is_some() && (scope.kind != ScopeKind::Route || owner.contains(".to."))
             };
             for scope in self.scopes().iter().filter(fits) {
                 let position = scope.kind.definitions().iter().position(|entry| entry.name == metric);

@@ -3,7 +3,7 @@
 use super::graph::{Graph, Site};
 use super::load::Load;
 use super::{Finding, figure};
-use crate::model::{Arrivals, Meter, Order, Rule, Service, Time};
+use crate::model::{Arrivals, Meter, Order, Per, Rule, Service, TaskBudget, Time};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Above this utilization, waits grow steeply.
@@ -12,13 +12,12 @@ const UTILIZATION_HIGH: f64 = 0.9;
 const UTILIZATION_AIM: f64 = 0.8;
 
 pub fn overloads(graph: &Graph, load: &Load) -> Vec<Finding> {
-    let has_depth_limit = |budget: &Option<crate::model::TaskBudget>| {
-        budget.as_ref().is_some_and(|budget| budget.depth.or(budget.fan_out).is_some())
-    };
+    let has_depth_limit =
+        |budget: &Option<TaskBudget>| budget.as_ref().is_some_and(|budget| budget.depth.or(budget.fan_out).is_some());
     let is_limited = graph.model.clients.values().any(|client| has_depth_limit(&client.budget))
         || graph.model.classes.values().any(|class| has_depth_limit(&class.budget));
     let mut findings = Vec::new();
-    let mut services = graph.callees_first.iter().rev();
+    let services = graph.callees_first.iter().rev();
     if let Some(name) = services.clone().find(|name| load.rates[*name].is_infinite()).filter(|_| !is_limited) {
         let message =
             format!("each request at `{name}` leads to one or more others on average, so a task may never end");
@@ -28,7 +27,7 @@ pub fn overloads(graph: &Graph, load: &Load) -> Vec<Finding> {
             "Give the client a `budget` with a `depth`.",
         ));
     }
-    for &name in services.by_ref().filter(|name| load.rates[*name].is_finite()) {
+    for &name in services.filter(|name| load.rates[*name].is_finite()) {
         let service = &graph.model.services[name];
         findings.extend(busy_workers(name, service, load.rates[name], load.holds[name]));
         findings.extend(low_rate_limit(name, service, load.rates[name]));
@@ -60,9 +59,7 @@ fn busy_workers(name: &str, service: &Service, rate: f64, hold: f64) -> Option<F
 
 fn low_rate_limit(name: &str, service: &Service, rate: f64) -> Option<Finding> {
     let for_all = service.limits.iter().filter(|limit| {
-        limit.per == crate::model::Per::All
-            && limit.only.is_empty()
-            && limit.priority_min.or(limit.priority_max).is_none()
+        limit.per == Per::All && limit.only.is_empty() && limit.priority_min.or(limit.priority_max).is_none()
     });
     let limits = for_all.filter_map(|limit| match limit.rule {
         Rule::Rate { rate, meter: Meter::Requests, .. } => Some((rate.0, "limits")),

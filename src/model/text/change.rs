@@ -6,7 +6,7 @@ use super::tree::{Form, Node};
 use super::value::{is_plain, quote, to_ron};
 use super::{Diagnostic, Document, Override};
 use crate::model::{Kind, Variant, unknown_name};
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 /// Splices that all lie within one value.
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl Document {
 
     /// The document with these changes, in order. Quicker than making them one by one.
     pub fn with_all<'a>(&self, changes: impl IntoIterator<Item = &'a Override>) -> Result<Self, Diagnostic> {
-        let mut batch = Batch { document: self.clone(), edits: Vec::new() };
+        let mut batch = Batch { document: self.clone(), edits: BTreeMap::new() };
         for change in changes {
             for path in &self.paths_of(change)? {
                 batch.set(path, change)?;
@@ -188,21 +188,23 @@ fn write_from(text: &str, node: &Node, hops: &[Hop], reached: usize, value: Stri
 /// Edits to one text that do not touch each other, so that it need not be parsed again between them.
 struct Batch {
     document: Document,
-    edits: Vec<Edit>,
+    /// By where they start.
+    edits: BTreeMap<usize, Edit>,
 }
 
 impl Batch {
     fn set(&mut self, path: &str, change: &Override) -> Result<(), Diagnostic> {
-        let overlaps =
-            |left: &Edit, right: &Edit| left.within.start < right.within.end && right.within.start < left.within.end;
+        let overlaps = |span: &Range<usize>| {
+            self.edits.range(..span.end).next_back().is_some_and(|(_, earlier)| earlier.within.end > span.start)
+        };
         let edit = match self.document.edit(path, change) {
-            Ok(edit) if !edit.splices.is_empty() && !self.edits.iter().any(|earlier| overlaps(earlier, &edit)) => edit,
+            Ok(edit) if !edit.splices.is_empty() && !overlaps(&edit.within) => edit,
             _ => {
                 self.flush();
                 self.document.edit(path, change)?
             }
         };
-        self.edits.push(edit);
+        self.edits.insert(edit.within.start, edit);
         // These two change where later paths lead.
         if path.ends_with(".name") || path.ends_with(".preset") {
             self.flush();
@@ -212,7 +214,8 @@ impl Batch {
 
     fn flush(&mut self) {
         if !self.edits.is_empty() {
-            let mut splices: Vec<_> = self.edits.drain(..).flat_map(|edit| edit.splices).collect();
+            let mut splices: Vec<_> =
+                std::mem::take(&mut self.edits).into_values().flat_map(|edit| edit.splices).collect();
             self.document = self.document.edited(splice::apply(self.document.text(), &mut splices));
         }
     }

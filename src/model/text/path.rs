@@ -41,10 +41,9 @@ impl Key {
 
     /// The position of the part in a value's text.
     pub fn position_in(&self, parent: &Node) -> Option<usize> {
-        let named = |name: &str| parent.children.iter().position(|child| child.key == name);
         match (self, parent.form) {
-            (Self::Field(field), Form::Fields) => named(field.name),
-            (Self::Entry(name), Form::Map) => named(name),
+            (Self::Field(field), Form::Fields) => parent.position_of(field.name),
+            (Self::Entry(name), Form::Map) => parent.position_of(name),
             (Self::Item(index), Form::List) => (*index < parent.children.len()).then_some(*index),
             (Self::Content, Form::Tuple) => Some(0),
             _ => None,
@@ -219,9 +218,10 @@ impl<'a> Place<'a> {
 
     fn enter_entry<'p>(&mut self, shape: Shape, path: &'p str) -> Result<Option<&'p str>, String> {
         let names = || self.children().iter().map(|child| child.key.as_str());
-        let (name, rest) = match (longest_name(names(), path), split_segment(path)) {
+        let exists = |name: &str| self.node().is_some_and(|map| map.child(name).is_some());
+        let (name, rest) = match (longest_name(exists, path), split_segment(path)) {
             (Some(found), _) => found,
-            (None, (name, rest)) if rest.is_none() || names().any(|known| known == name) => (name, rest),
+            (None, (name, rest)) if rest.is_none() || exists(name) => (name, rest),
             (None, _) if matches!(shape.kind(), Kind::Scalar(_) | Kind::Any) => (path, None),
             // Only a whole value makes a new entry, so that a misspelt name does not.
             (None, (name, _)) => return Err(unknown_name(&format!("entry of `{}` named", self.path()), name, names())),
@@ -232,8 +232,10 @@ impl<'a> Place<'a> {
 
     fn enter_item<'p>(&mut self, shape: Shape, path: &'p str) -> Result<Option<&'p str>, String> {
         let items = self.children();
-        let (name, rest) = longest_name(items.iter().filter_map(name_of), path).unwrap_or_else(|| split_segment(path));
-        let index = match (items.iter().position(|item| name_of(item) == Some(name)), name.parse::<usize>()) {
+        let position_of = |name: &str| items.iter().position(|item| name_of(item) == Some(name));
+        let (name, rest) =
+            longest_name(|name| position_of(name).is_some(), path).unwrap_or_else(|| split_segment(path));
+        let index = match (position_of(name), name.parse::<usize>()) {
             (Some(index), _) => index,
             (None, Ok(index)) if index < items.len() => index,
             (None, Ok(index)) => {
@@ -260,11 +262,9 @@ pub fn name_of(item: &Node) -> Option<&str> {
 }
 
 /// Names may contain dots, so the longest one that starts the path is the one meant.
-fn longest_name<'n, 'p>(names: impl Iterator<Item = &'n str>, path: &'p str) -> Option<(&'p str, Option<&'p str>)> {
-    let starts_path =
-        |name: &&str| path.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-    let (name, rest) = path.split_at(names.filter(starts_path).map(str::len).max()?);
-    Some((name, rest.strip_prefix('.')))
+fn longest_name(exists: impl Fn(&str) -> bool, path: &str) -> Option<(&str, Option<&str>)> {
+    let splits = path.rmatch_indices('.').map(|(dot, _)| (&path[..dot], Some(&path[dot + 1..])));
+    std::iter::once((path, None)).chain(splits).find(|(name, _)| exists(name))
 }
 
 /// The first segment, which may be in quotes, and whatever follows its dot.

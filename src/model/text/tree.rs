@@ -46,6 +46,8 @@ pub struct Node {
     /// From its key to its comma, where it has them.
     pub entry: Range<usize>,
     pub has_comma: bool,
+    /// For a map, which may be large, the positions of its children in order of key.
+    by_key: Vec<usize>,
 }
 
 impl Node {
@@ -57,7 +59,15 @@ impl Node {
 
     /// The field or map entry of this name.
     pub fn child(&self, key: &str) -> Option<&Self> {
-        self.children.iter().find(|child| child.key == key)
+        Some(&self.children[self.position_of(key)?])
+    }
+
+    pub fn position_of(&self, key: &str) -> Option<usize> {
+        if self.form != Form::Map {
+            return self.children.iter().position(|child| child.key == key);
+        }
+        let rank = self.by_key.binary_search_by_key(&key, |&position| &self.children[position].key).ok()?;
+        Some(self.by_key[rank])
     }
 
     /// The text in the field of this name.
@@ -101,7 +111,10 @@ impl Node {
         };
         let form = if form == Form::Tuple && children.is_empty() { Form::Fields } else { form };
         let span = bytes(expression.span());
-        Ok(Self { form, word: word.into(), children, entry: span.clone(), span, key: String::new(), has_comma: false })
+        let mut by_key = Vec::from_iter((0..children.len()).take_while(|_| form == Form::Map));
+        by_key.sort_unstable_by_key(|&position| &children[position].key);
+        let (word, entry, key) = (word.into(), span.clone(), String::new());
+        Ok(Self { form, word, children, span, key, entry, has_comma: false, by_key })
     }
 
     fn entry(key: Option<(&str, Span)>, value: &Expr, comma: Option<Span>) -> Result<Self, Fault> {

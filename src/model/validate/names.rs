@@ -2,14 +2,15 @@
 
 use super::{Checked, Within};
 use crate::model::metric::ScopeKind;
-use crate::model::{Arrivals, Kind, Model, Named, Per, Problem, Shape, unknown_name};
+use crate::model::{Arrivals, Client, Kind, Model, Named, Per, Problem, Shape, unknown_name};
 use rustc_hash::FxHashSet;
 use std::{cell::OnceCell, collections::BTreeSet};
 
 /// A model, with the names of the groups that its tasks fall into.
 pub struct Names<'a> {
     pub model: &'a Model,
-    tenants: OnceCell<BTreeSet<String>>,
+    /// For each kind of group.
+    groups: [OnceCell<BTreeSet<String>>; 4],
 }
 
 /// Whether an arrival log may bring tenants and classes that the model does not name.
@@ -26,39 +27,37 @@ impl<'a> Names<'a> {
     pub const ANY_GROUP: &'static [Per] = &[Per::Caller, Per::Tenant, Per::Class];
 
     pub fn new(model: &'a Model) -> Self {
-        Self { model, tenants: OnceCell::new() }
+        Self { model, groups: Default::default() }
     }
 
     /// Requires a name to be a group of one of these kinds.
     pub fn group(&self, name: &str, kinds: &[Per]) -> Checked {
         let known = || kinds.iter().flat_map(|&kind| self.groups(kind));
-        let may_be_in_log = kinds.iter().any(|&kind| kind != Per::Caller) && has_log(self.model);
+        let exists = kinds.iter().any(|&kind| self.groups(kind).contains(name));
+        let may_be_in_log = || kinds.iter().any(|&kind| kind != Per::Caller) && has_log(self.model);
         let noun = |kind: &Per| match kind {
             Per::Tenant => "tenant",
             Per::Class => "class",
             Per::Caller | Per::All => "caller",
         };
         let what = || kinds.iter().map(noun).collect::<Vec<_>>().join(" or ");
-        ensure!(may_be_in_log || known().any(|known| known == name), "", "{}", unknown_name(&what(), name, known()));
+        ensure!(exists || may_be_in_log(), "", "{}", unknown_name(&what(), name, known()));
         Ok(())
     }
 
     /// A client with no tenant or class counts as one of its own.
-    fn groups(&self, kind: Per) -> Box<dyn Iterator<Item = &String> + '_> {
-        let clients = self.model.clients.iter();
-        match kind {
-            Per::Caller | Per::All => Box::new(self.model.clients.keys().chain(self.model.services.keys())),
-            Per::Class => Box::new(
-                clients.map(|(name, client)| client.class.as_ref().unwrap_or(name)).chain(self.model.classes.keys()),
-            ),
-            Per::Tenant => {
-                let tenants = clients.flat_map(|(name, client)| match client.tenant_names(name) {
-                    none if none.is_empty() => vec![name.clone()],
-                    tenants => tenants,
-                });
-                Box::new(self.tenants.get_or_init(|| tenants.collect()).iter())
-            }
-        }
+    fn groups(&self, kind: Per) -> &BTreeSet<String> {
+        let Model { clients, services, classes, .. } = self.model;
+        let tenants_of = |(name, client): (&String, &Client)| match client.tenant_names(name) {
+            none if none.is_empty() => vec![name.clone()],
+            tenants => tenants,
+        };
+        let classes_of_clients = clients.iter().map(|(name, client)| client.class.as_ref().unwrap_or(name));
+        self.groups[kind as usize].get_or_init(|| match kind {
+            Per::Caller | Per::All => clients.keys().chain(services.keys()).cloned().collect(),
+            Per::Class => classes_of_clients.chain(classes.keys()).cloned().collect(),
+            Per::Tenant => clients.iter().flat_map(tenants_of).collect(),
+        })
     }
 }
 

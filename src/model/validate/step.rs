@@ -2,7 +2,9 @@
 
 use super::names::{Names, find};
 use super::{Checked, Within, call, distribution, each_item, each_named, if_set, not_zero};
-use crate::model::{Amount, Distribution, Fanout, Hold, Join, Model, Per, Rung, Step, Stream, WhenFull, unknown_name};
+use crate::model::{
+    Amount, Distribution, Fanout, Hold, Join, Model, Per, Problem, Rung, Step, Stream, WhenFull, unknown_name,
+};
 use rustc_hash::FxHashMap;
 
 /// How deep steps may nest, counting those of the routines that they run.
@@ -149,7 +151,7 @@ struct Sizes<'a> {
 }
 
 impl<'a> Sizes<'a> {
-    fn of_routine(&mut self, name: &'a str, depth: usize) -> Result<Size, crate::model::Problem> {
+    fn of_routine(&mut self, name: &'a str, depth: usize) -> Result<Size, Problem> {
         let path = || format!("routines.{name}");
         let too_deep =
             || format!("with the routines that it runs, `{name}` nests deeper than the limit of {DEPTH_MAX}");
@@ -170,7 +172,7 @@ impl<'a> Sizes<'a> {
         Ok(size)
     }
 
-    fn of_list(&mut self, work: &'a [Step], depth: usize) -> Result<Size, crate::model::Problem> {
+    fn of_list(&mut self, work: &'a [Step], depth: usize) -> Result<Size, Problem> {
         let mut total = Size { steps: work.len(), depth: 1 };
         for step in work {
             let routine = if let Step::Run(name) = step { Some(self.of_routine(name, depth + 1)) } else { None };
