@@ -73,6 +73,7 @@ pub mod kernel;
 pub mod lab;
 pub mod metrics;
 pub mod model;
+mod policy;
 pub mod report;
 pub mod sim;
 

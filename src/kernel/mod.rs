@@ -1,7 +1,33 @@
-//! Virtual time, the event calendar and random streams.
+//! Virtual time, the event calendar and random streams. Nothing here knows of queues, policies or metrics.
+
+mod calendar;
+mod random;
+mod slab;
+mod tournament;
+mod work_clock;
+
+pub(crate) use calendar::{Calendar, Due, Phase, Ticket};
+pub(crate) use random::{Key, Random, Salt};
+pub(crate) use slab::{Id, Slab};
+pub(crate) use work_clock::WorkClock;
 
 /// A moment or a length of virtual time.
 pub type Nanos = u64;
 
 /// One second.
 pub const SECOND: Nanos = 1_000_000_000;
+
+/// A delay longer than any run, which can still be added to any moment in one.
+pub(crate) const FOREVER: Nanos = 1 << 62;
+
+/// The nearest whole number of nanoseconds, at most [`FOREVER`].
+#[inline(always)]
+pub(crate) fn round_nanos(nanos: f64) -> Nanos {
+    // Converting through a signed integer is one instruction, and an unsigned one is several.
+    (nanos + 0.5).min(FOREVER as f64) as i64 as Nanos
+}
+
+/// A length of time in seconds.
+pub(crate) fn seconds(nanos: Nanos) -> f64 {
+    nanos as f64 / SECOND as f64
+}

@@ -256,7 +256,7 @@ fn service() -> List {
         .by_reason("failed", Term::Failed)
         .calls()
         .held()
-        .share("wasted_ratio", Term::Sum(Sum::WastedWork), Term::Sum(Sum::Work), "The share of ended requests' worker time that gave their caller no success.")
+        .share("wasted_ratio", Term::Sum(Sum::WastedWork), Term::Sum(Sum::Work), "The share of the work done for ended requests that gave their caller no success.")
         .level("units", Unit::Size, Level::Units, "The sizes of the requests waiting or running.")
         .level("memory", Unit::Size, Level::Memory, "Memory in use, over all replicas.")
         .level("replicas", Unit::Count, Level::Replicas, "Replicas that take requests.")

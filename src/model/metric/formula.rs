@@ -39,7 +39,7 @@ quantities! {
 
 quantities! {
     /// Levels that rise and fall, and are weighted by time.
-    Level { InFlight, Queue, Held, Buffered, Units, Memory, Stored, Workers, Replicas, Limit }
+    Level { InFlight, Queue, Held, Buffered, Units, Memory, Stored, Workers, Workerless, Rejecting, Replicas, Limit }
 }
 
 /// One figure from a distribution.

@@ -1,0 +1,298 @@
+//! The event calendar. Events happen in the order of one number: time, then phase, then when they were scheduled.
+
+use super::{
+    Nanos,
+    tournament::{EMPTY, Rank, SLOT_BITS, Tournament, Tree, same_rank},
+};
+use std::collections::VecDeque;
+
+/// The parts of one instant, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Phase {
+    /// Work finishes and replies return.
+    Finish,
+    /// Timed events switch. They were scheduled before the run began, so they precede other timers.
+    Switch,
+    /// Timers give up.
+    GiveUp,
+    /// Tasks start, and attempts reach the door.
+    Start,
+}
+
+#[inline(always)]
+fn rank(time: Nanos, phase: Phase, sequence: u64) -> Rank {
+    Rank::from(time) << 64 | Rank::from((phase as u64) << 62 | sequence << SLOT_BITS)
+}
+
+#[inline(always)]
+fn time_of(rank: Rank) -> Nanos {
+    (rank >> 64) as Nanos
+}
+
+/// Cancels an event that has not happened yet. The default ticket stands for no event.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Ticket {
+    /// 0 for no event, [`IN_TREE`], or [`FIRST_LANE`] plus a lane.
+    place: u32,
+    index: u32,
+}
+
+const IN_TREE: u32 = 1;
+const FIRST_LANE: u32 = 2;
+
+impl Ticket {
+    /// Whether it stands for an event.
+    #[inline(always)]
+    pub fn is_set(self) -> bool {
+        self.place != 0
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Entry<E> {
+    Event(E),
+    /// Stands for the front of a lane, or for an earlier timer there that has since been cancelled.
+    Lane(u32),
+}
+
+/// Timers of one length come due in the order they were set, and most are cancelled first. A lane makes both cheap.
+#[derive(Clone, Debug)]
+struct Lane<E> {
+    timers: VecDeque<(Rank, Option<E>)>,
+    /// How many timers have left the front, so that a ticket's index stays valid.
+    gone: u32,
+    latest: Nanos,
+    in_tree: bool,
+}
+
+impl<E> Lane<E> {
+    fn pop(&mut self) -> Option<E> {
+        self.gone = self.gone.wrapping_add(1);
+        self.timers.pop_front()?.1
+    }
+
+    fn drop_cancelled(&mut self) {
+        while self.timers.front().is_some_and(|(_, event)| event.is_none()) {
+            self.pop();
+        }
+    }
+}
+
+/// What [`Calendar::next`] found.
+pub enum Due<E> {
+    Event(E),
+    /// A source's moment has come. It stays due until it is moved.
+    Source(u32),
+}
+
+/// Pending events of type `E`, and the next moment of each of a fixed number of sources.
+#[derive(Clone, Debug)]
+pub struct Calendar<E> {
+    now: Nanos,
+    sequence: u64,
+    horizon: Rank,
+    events: Tournament<Entry<E>>,
+    lanes: Vec<Lane<E>>,
+    /// Sources fire all the time and are few, so they have a small tree of their own.
+    sources: Tree,
+}
+
+impl<E: Copy> Calendar<E> {
+    pub fn new(sources: usize) -> Self {
+        let (events, lanes) = Default::default();
+        Self { now: 0, sequence: 0, horizon: 0, events, lanes, sources: Tree::new(sources) }
+    }
+
+    #[inline(always)]
+    pub fn now(&self) -> Nanos {
+        self.now
+    }
+
+    #[inline(always)]
+    fn next_rank(&mut self, time: Nanos, phase: Phase) -> Rank {
+        self.sequence += 1;
+        rank(time, phase, self.sequence)
+    }
+
+    #[inline(always)]
+    pub fn schedule(&mut self, delay: Nanos, phase: Phase, event: E) -> Ticket {
+        let rank = self.next_rank(self.now + delay, phase);
+        Ticket { place: IN_TREE, index: self.events.insert(rank, Entry::Event(event)) }
+    }
+
+    /// Sets a timer that gives up. It is fastest when all the timers of one lane have the same delay.
+    #[inline(always)]
+    pub fn schedule_in_lane(&mut self, lane: u32, delay: Nanos, event: E) -> Ticket {
+        let time = self.now + delay;
+        let rank = self.next_rank(time, Phase::GiveUp);
+        match self.lanes.get_mut(lane as usize) {
+            Some(open) if open.in_tree && open.latest <= time && open.timers.len() < open.timers.capacity() => {
+                Self::append(open, lane, rank, event)
+            }
+            _ => self.schedule_in_unready_lane(lane, rank, event),
+        }
+    }
+
+    #[inline(always)]
+    fn append(lane: &mut Lane<E>, number: u32, rank: Rank, event: E) -> Ticket {
+        let index = lane.gone.wrapping_add(lane.timers.len() as u32);
+        lane.timers.push_back((rank, Some(event)));
+        lane.latest = time_of(rank);
+        Ticket { place: FIRST_LANE + number, index }
+    }
+
+    #[inline(never)]
+    fn schedule_in_unready_lane(&mut self, number: u32, rank: Rank, event: E) -> Ticket {
+        if self.lanes.len() <= number as usize {
+            let empty = Lane { timers: VecDeque::new(), gone: 0, latest: 0, in_tree: false };
+            self.lanes.resize(number as usize + 1, empty);
+        }
+        let lane = &mut self.lanes[number as usize];
+        if time_of(rank) < lane.latest {
+            return Ticket { place: IN_TREE, index: self.events.insert(rank, Entry::Event(event)) };
+        }
+        lane.drop_cancelled();
+        if !std::mem::replace(&mut lane.in_tree, true) {
+            self.events.insert(rank, Entry::Lane(number));
+        }
+        Self::append(lane, number, rank, event)
+    }
+
+    /// Cancels the ticket's event, if it has one, and clears the ticket.
+    #[inline(always)]
+    pub fn cancel(&mut self, ticket: &mut Ticket) {
+        match std::mem::take(ticket) {
+            Ticket { place: 0, .. } => {}
+            Ticket { place: IN_TREE, index } => self.cancel_in_tree(index),
+            Ticket { place, index } => {
+                let lane = &mut self.lanes[(place - FIRST_LANE) as usize];
+                lane.timers[index.wrapping_sub(lane.gone) as usize].1 = None;
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn cancel_in_tree(&mut self, slot: u32) {
+        self.events.remove(slot);
+    }
+
+    /// The time left until an event from [`Self::schedule`], and its place in the order of events.
+    pub fn remaining(&self, ticket: Ticket) -> (Nanos, impl Ord + use<E>) {
+        let rank = self.events.rank(ticket.index);
+        (time_of(rank) - self.now, rank)
+    }
+
+    /// Moves a source to its next moment, or turns it off.
+    #[inline(always)]
+    pub fn move_source(&mut self, source: u32, time: Option<Nanos>) {
+        let rank = time.map_or(EMPTY, |time| self.next_rank(time, Phase::Start));
+        self.sources.set(source, rank);
+    }
+
+    /// Holds back everything from this phase of this instant on.
+    pub fn set_horizon(&mut self, time: Nanos, phase: Phase) {
+        self.horizon = rank(time, phase, 0);
+    }
+
+    /// Moves time on to the horizon, once nothing is left before it.
+    pub fn reach_horizon(&mut self) {
+        self.now = time_of(self.horizon);
+    }
+
+    /// Whether nothing more is scheduled for this instant.
+    #[inline(always)]
+    pub fn is_quiet(&mut self) -> bool {
+        time_of(self.events.least()).min(time_of(self.sources.least())).min(time_of(self.horizon)) > self.now
+    }
+
+    /// Moves time on to the next event before the horizon, and returns it.
+    #[inline(always)]
+    pub fn next(&mut self) -> Option<Due<E>> {
+        loop {
+            let (event, source) = (self.events.least(), self.sources.least());
+            if source < event {
+                if source >= self.horizon {
+                    return None;
+                }
+                self.now = time_of(source);
+                return Some(Due::Source(Tree::slot_of(source)));
+            }
+            if event >= self.horizon {
+                return None;
+            }
+            let found = match self.events.take(event) {
+                Entry::Event(found) => Some(found),
+                Entry::Lane(lane) => self.take_from_lane(lane, event),
+            };
+            if let Some(found) = found {
+                self.now = time_of(event);
+                return Some(Due::Event(found));
+            }
+        }
+    }
+
+    fn take_from_lane(&mut self, number: u32, due: Rank) -> Option<E> {
+        let lane = &mut self.lanes[number as usize];
+        let is_due = lane.timers.front().is_some_and(|&(rank, _)| same_rank(rank, due));
+        let event = if is_due { lane.pop() } else { None };
+        lane.drop_cancelled();
+        match lane.timers.front() {
+            Some(&(rank, _)) => _ = self.events.insert(rank, Entry::Lane(number)),
+            None => lane.in_tree = false,
+        }
+        event
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel::{FOREVER, Key, Salt};
+    use rand::RngExt;
+    use std::collections::BTreeMap;
+
+    #[test]
+    fn agrees_with_a_sorted_map_under_scheduling_and_cancelling() {
+        let mut random = Key::of_run(1, 0).random(Salt::default());
+        let mut calendar = Calendar::new(1);
+        calendar.set_horizon(FOREVER, Phase::Finish);
+        let mut expected = BTreeMap::new();
+        for number in 0..20_000_u32 {
+            let (now, delay) = (calendar.now(), random.random_range(0..40));
+            match random.random_range(0..8) {
+                0 | 1 => {
+                    let phase = [Phase::Finish, Phase::GiveUp, Phase::Start][random.random_range(0..3)];
+                    expected.insert((now + delay, phase, number), calendar.schedule(delay, phase, number));
+                }
+                // Lane 0 keeps to one delay, and lane 1 does not.
+                2 => _ = expected.insert((now + 30, Phase::GiveUp, number), calendar.schedule_in_lane(0, 30, number)),
+                3 => {
+                    let ticket = calendar.schedule_in_lane(1, delay, number);
+                    expected.insert((now + delay, Phase::GiveUp, number), ticket);
+                }
+                4 if !expected.is_empty() => {
+                    let order = *expected.keys().nth(random.random_range(0..expected.len())).unwrap();
+                    calendar.cancel(&mut expected.remove(&order).unwrap());
+                }
+                _ => {
+                    let found = calendar.next().map(|due| match due {
+                        Due::Event(event) => (calendar.now(), event),
+                        Due::Source(_) => unreachable!("no source is set"),
+                    });
+                    assert_eq!(found, expected.pop_first().map(|((time, _, event), _)| (time, event)));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn the_horizon_splits_an_instant_between_phases() {
+        let mut calendar = Calendar::new(1);
+        calendar.schedule(5, Phase::GiveUp, "timeout");
+        calendar.schedule(5, Phase::Finish, "reply");
+        calendar.set_horizon(5, Phase::Switch);
+        assert!(matches!(calendar.next(), Some(Due::Event("reply"))));
+        assert!(calendar.next().is_none());
+        assert!(!calendar.is_quiet());
+    }
+}

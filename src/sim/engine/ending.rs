@@ -1,0 +1,183 @@
+//! The one path by which every frame ends and gives back what it held.
+
+use super::{
+    Engine, Next,
+    frame::{Duty, Failure, FrameId, Role, State},
+};
+use crate::model::Reason;
+use crate::sim::plan::{Op, Program};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ending {
+    Success,
+    /// One of its own steps failed.
+    Failed(Failure),
+    /// Its service or its task's timer ended it, wherever it had got to.
+    Ousted(Failure),
+    /// Whoever it ran for stopped waiting, for this reason.
+    Stopped(Reason),
+}
+
+impl Ending {
+    #[inline(always)]
+    pub fn failure(self) -> Option<Failure> {
+        match self {
+            Self::Success => None,
+            Self::Failed(failure) | Self::Ousted(failure) => Some(failure),
+            Self::Stopped(reason) => Some(Failure::transient(reason)),
+        }
+    }
+}
+
+impl Engine {
+    /// Ends a frame that waits for nothing and has no children.
+    #[inline(always)]
+    pub(super) fn finish(&mut self, program: &Program, id: FrameId, ending: Ending) -> Next {
+        match self.frames[id].role {
+            Role::Request => {
+                self.close_request(program, id, ending);
+                self.reply(program, id, ending)
+            }
+            Role::Task => {
+                self.end_root(program, id, ending.failure());
+                None
+            }
+            Role::Branch => {
+                self.settle_duty(program, id, ending);
+                let parent = self.hand_back(program, id, ending.failure())?;
+                self.hear(program, parent, ending.failure())
+            }
+            Role::Detached => {
+                self.end_detached(program, id, ending.failure());
+                None
+            }
+        }
+    }
+
+    /// Ends a request or a task from outside. Its caller hears later, so this is safe in the middle of anything.
+    pub(super) fn oust(&mut self, program: &Program, id: FrameId, failure: Failure) {
+        self.stop_waiting(program, id);
+        self.stop_children(program, id, failure.cause);
+        let next = self.finish(program, id, Ending::Ousted(failure));
+        debug_assert!(next.is_none());
+    }
+
+    #[inline(always)]
+    fn settle_duty(&mut self, program: &Program, id: FrameId, ending: Ending) {
+        if self.is_detailed {
+            match self.details(id).duty {
+                Duty::None | Duty::Deferred => {}
+                Duty::Permits(permits) => self.release_permits(program, permits, ending),
+                Duty::Guard(address) => self.report_to_guard(program, id, address, ending),
+            }
+        }
+    }
+
+    /// Frees an ended frame. Its work passes to its parent, which is returned, or else was wasted.
+    #[inline(always)]
+    pub(super) fn hand_back(&mut self, program: &Program, id: FrameId, failure: Option<Failure>) -> Option<FrameId> {
+        let parent = self.unlink(id);
+        let (task, work) = (self.frames[id].task, self.frames[id].work);
+        match parent.filter(|_| failure.is_none()) {
+            Some(parent) => self.frames[parent].work = self.frames[parent].work.saturating_add(work),
+            None => self.count_work(task, work, true),
+        }
+        if self.is_detailed {
+            self.hand_back_details(program, id, parent, failure);
+        }
+        if parent.is_none() {
+            self.release_task(task);
+        }
+        self.free(id);
+        parent
+    }
+
+    #[inline(never)]
+    fn hand_back_details(&mut self, program: &Program, id: FrameId, parent: Option<FrameId>, failure: Option<Failure>) {
+        self.return_credit(program, id);
+        self.trace_end(id, failure);
+        let is_request = self.frames[id].role == Role::Request;
+        let child = self.details(id);
+        let (tokens, advice, answer, quality_lost) = (child.tokens, child.advice, child.answer, child.quality_lost);
+        let grown = if is_request { answer } else { child.grown };
+        match (parent, failure) {
+            (Some(parent), None) => {
+                let parent = self.details_mut(parent);
+                parent.tokens += tokens;
+                parent.quality_lost = parent.quality_lost.max(quality_lost);
+                parent.inherited.context = parent.inherited.context.saturating_add(grown);
+                parent.grown = parent.grown.saturating_add(grown);
+                parent.answer = if answer > 0 { answer } else { parent.answer };
+            }
+            _ => {
+                self.waste_tokens(self.frames[id].task, tokens);
+                parent.into_iter().for_each(|parent| self.details_mut(parent).advice = advice);
+            }
+        }
+    }
+
+    /// Takes a frame out of whatever it waits in, and cancels its timer.
+    pub(super) fn stop_waiting(&mut self, program: &Program, id: FrameId) {
+        let state = self.frames[id].state;
+        if self.frames[id].is_in_budget {
+            self.leave_budget(program, id, state == State::BackingOff);
+        }
+        self.block(id, State::Running);
+        match state {
+            State::Working => self.stop_work(program, id),
+            State::Queued => self.leave_queue(program, id),
+            State::Held => self.leave_gate(program, id),
+            State::Parked | State::Hung => self.leave_fault(program, id, state),
+            State::Stalled => self.leave_pipe(id),
+            _ => {}
+        }
+        self.calendar.cancel(&mut self.frames[id].timer);
+    }
+
+    /// Stops waiting for all of a frame's children. Branches end, and so do requests whose call cancels.
+    #[inline(always)]
+    pub(super) fn stop_children(&mut self, program: &Program, top: FrameId, reason: Reason) {
+        // A loop and not recursion, since a chain of calls can be a million deep.
+        let mut id = top;
+        loop {
+            let frame = &self.frames[id];
+            match (frame.child, frame.parent) {
+                (Some(child), _) if runs_on_unheard(program.op(frame.at)) => self.orphan(program, child),
+                (Some(child), _) => {
+                    self.stop_waiting(program, child);
+                    id = child;
+                }
+                (None, Some(parent)) if id != top => {
+                    self.end_stopped(program, id, reason);
+                    id = parent;
+                }
+                (None, _) => return,
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn end_stopped(&mut self, program: &Program, id: FrameId, reason: Reason) {
+        let ending = Ending::Stopped(reason);
+        if self.frames[id].role == Role::Request {
+            self.close_request(program, id, ending);
+        }
+        self.settle_duty(program, id, ending);
+        self.hand_back(program, id, ending.failure());
+    }
+
+    /// Lets a request run on with nobody listening.
+    #[inline(always)]
+    fn orphan(&mut self, program: &Program, request: FrameId) {
+        self.unlink(request);
+        self.tasks[self.frames[request].task].holders += 1;
+        if !self.pipes.is_empty() {
+            self.lose_reader(program, request);
+        }
+    }
+}
+
+#[inline(always)]
+pub fn runs_on_unheard(op: &Op) -> bool {
+    matches!(op, Op::Try(op) if op.to.as_ref().is_some_and(|to| !to.cancel))
+}

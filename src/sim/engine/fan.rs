@@ -1,0 +1,198 @@
+//! Fan-outs, loops and hedges: children started at some pace, and a rule for when enough have succeeded.
+
+use super::{
+    Engine, Event, Next,
+    frame::{Failure, FrameId, Role, State},
+};
+use crate::kernel::Phase;
+use crate::model::{Join, Reason, metric::Counter};
+use crate::sim::plan::{Fan, FanKind, Op, Program};
+
+impl Engine {
+    pub(super) fn begin_fan(&mut self, program: &Program, id: FrameId, fan: &Fan) -> Next {
+        let mut count = fan.count.count(self.frames[id].key);
+        if self.is_detailed {
+            if fan.kind == FanKind::Fanout {
+                match self.narrow_to_budget(program, id, count) {
+                    Ok(allowed) => count = allowed,
+                    Err(failure) => return self.fail(id, failure),
+                }
+            }
+            let now = self.now();
+            let details = self.details_mut(id);
+            (details.marked_at, details.next_branch_at, details.branches_failed) = (now, now, 0);
+        }
+        if count == 0 {
+            return self.go_to(id, fan.next);
+        }
+        let frame = &mut self.frames[id];
+        (frame.progress, frame.unstarted, frame.open) = (0, count, 0);
+        self.block(id, State::Waiting);
+        self.start_branches(id, fan)
+    }
+
+    /// Starts every branch that may start now, and returns the first.
+    #[inline(always)]
+    fn start_branches(&mut self, id: FrameId, fan: &Fan) -> Next {
+        let mut first = None;
+        while self.frames[id].unstarted > 0 && self.frames[id].open < fan.parallel {
+            if let Some(stagger) = fan.stagger {
+                let now = self.now();
+                let next_branch_at = &mut self.details_mut(id).next_branch_at;
+                if *next_branch_at > now {
+                    break;
+                }
+                // A hedge's clock starts when its copy is sent.
+                *next_branch_at = if fan.kind == FanKind::Hedge { u64::MAX } else { now + stagger };
+            }
+            if self.frames.places() > self.in_flight_max && self.is_overfull() {
+                self.is_overfull = true;
+                break;
+            }
+            let branch = self.start_branch(id, fan);
+            match first {
+                None => first = Some(branch),
+                Some(_) => self.run_later(Some(branch)),
+            }
+        }
+        if fan.stagger.is_some() || fan.join != Join::All {
+            self.set_fan_timer(id, fan);
+        }
+        first
+    }
+
+    #[inline(always)]
+    fn start_branch(&mut self, id: FrameId, fan: &Fan) -> FrameId {
+        let frame = &mut self.frames[id];
+        let (number, task, salt) = (frame.progress, frame.task, fan.count.salt);
+        (frame.progress, frame.unstarted, frame.open) = (number + 1, frame.unstarted - 1, frame.open + 1);
+        let key = if fan.kind == FanKind::Hedge {
+            frame.key.retried(salt, number)
+        } else {
+            frame.key.child(salt, number.into())
+        };
+        let body = fan.bodies[(number as usize).min(fan.bodies.len() - 1)];
+        let branch = self.spawn(id, Role::Branch, key, body);
+        match fan.kind {
+            FanKind::Repeat => {}
+            FanKind::Fanout => {
+                self.frames[branch].is_in_fanout = true;
+                self.tasks[task].children = self.tasks[task].children.saturating_add(1);
+            }
+            FanKind::Hedge => {
+                self.frames[branch].is_repeat |= number > 0;
+                self.details_mut(branch).inherited.hedge = Some(id);
+                self.each_group(task, |meter| meter.counters[Counter::Hedges as usize] += u64::from(number > 0));
+            }
+        }
+        if self.is_detailed && fan.kind != FanKind::Hedge {
+            let inherited = &mut self.details_mut(branch).inherited;
+            inherited.identity = inherited.identity.child(salt, number.into());
+            self.trace_branch(branch);
+        }
+        branch
+    }
+
+    /// Sets the timer for the next staggered start or the end of the wait, whichever is first.
+    fn set_fan_timer(&mut self, id: FrameId, fan: &Fan) {
+        let (now, frame, details) = (self.now(), &self.frames[id], self.details(id));
+        let may_start = fan.stagger.is_some() && frame.unstarted > 0 && frame.open < fan.parallel;
+        let start = Some(details.next_branch_at).filter(|&time| may_start && time < u64::MAX);
+        let end = if let Join::Ready { within: Some(within), .. } = fan.join {
+            Some(details.marked_at + within.0)
+        } else {
+            None
+        };
+        self.calendar.cancel(&mut self.frames[id].timer);
+        if let Some(time) = start.into_iter().chain(end).min() {
+            self.frames[id].timer = self.calendar.schedule(time.saturating_sub(now), Phase::GiveUp, Event::Fan(id));
+        }
+    }
+
+    /// A copy has been sent, so the wait for the next begins, here and in any hedge further out.
+    pub(super) fn time_hedge(&mut self, program: &Program, innermost: FrameId) {
+        let mut hedge = Some(innermost);
+        while let Some(id) = hedge {
+            let (fan, now) = (fan_at(program, self.frames[id].at), self.now());
+            let details = self.details_mut(id);
+            hedge = details.inherited.hedge;
+            if details.next_branch_at == u64::MAX {
+                details.next_branch_at = now + fan.stagger.unwrap_or(0);
+                self.set_fan_timer(id, fan);
+            }
+        }
+    }
+
+    pub(super) fn fan_timer(&mut self, program: &Program, id: FrameId) -> Next {
+        self.frames[id].timer = Default::default();
+        let fan = fan_at(program, self.frames[id].at);
+        match fan.join {
+            Join::Ready { within: Some(within), .. } if self.now() >= self.details(id).marked_at + within.0 => {
+                self.close_fan(program, id, fan, Failure::transient(Reason::Timeout))
+            }
+            _ => self.start_branches(id, fan),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn hear_branch(&mut self, program: &Program, id: FrameId, fan: &Fan, failure: Option<Failure>) -> Next {
+        let frame = &mut self.frames[id];
+        frame.open -= 1;
+        let undecided = frame.open + if fan.kind == FanKind::Hedge { 0 } else { frame.unstarted };
+        match (fan.join, failure) {
+            (Join::All, None) if undecided == 0 => self.go_to(id, fan.next),
+            (Join::All, None) => self.start_branches(id, fan),
+            _ => {
+                if let Some(failure) = failure {
+                    frame.failure = Some(failure);
+                    self.details.get_mut(id.index()).into_iter().for_each(|details| details.branches_failed += 1);
+                }
+                let (succeeded, needed, _) = self.tally(id, fan);
+                let waits_for_all = matches!(fan.join, Join::Ready { .. });
+                let is_won = succeeded >= needed && (!waits_for_all || undecided == 0);
+                if fan.join == Join::All || is_won || succeeded + undecided < needed {
+                    let failure = self.frames[id].failure.unwrap_or(Failure::transient(Reason::Error));
+                    return self.close_fan(program, id, fan, failure);
+                }
+                self.start_branches(id, fan)
+            }
+        }
+    }
+
+    /// How many branches have succeeded, how many must, and how many there are.
+    fn tally(&self, id: FrameId, fan: &Fan) -> (u32, u32, u32) {
+        let frame = &self.frames[id];
+        let total = frame.progress + frame.unstarted;
+        let needed = match fan.join {
+            // Its first failure decides it, so nothing needs counting.
+            Join::All => return (0, total, total),
+            Join::Any => 1,
+            Join::Quorum(count) | Join::Ready { at_least: count, .. } => count.get().min(total),
+        };
+        (frame.progress - frame.open - self.details(id).branches_failed, needed, total)
+    }
+
+    /// Stops the remaining branches, and goes on if enough have succeeded.
+    fn close_fan(&mut self, program: &Program, id: FrameId, fan: &Fan, failure: Failure) -> Next {
+        let (succeeded, needed, total) = self.tally(id, fan);
+        let advice = self.details.get(id.index()).map(|details| details.advice);
+        self.calendar.cancel(&mut self.frames[id].timer);
+        self.stop_children(program, id, Reason::Cancelled);
+        if let Some(advice) = advice {
+            self.details_mut(id).advice = advice;
+        }
+        let is_partial = matches!(fan.join, Join::Ready { .. });
+        if succeeded < needed || is_partial && !self.lower_quality(program, id, f64::from(succeeded) / f64::from(total))
+        {
+            return self.fail(id, failure);
+        }
+        self.go_to(id, fan.next)
+    }
+}
+
+fn fan_at(program: &Program, address: u32) -> &Fan {
+    match program.op(address) {
+        Op::Fan(fan) => fan,
+        op => unreachable!("{op:?} has no branches"),
+    }
+}

@@ -1,0 +1,294 @@
+//! The state of one run, and the loop that moves it on.
+//!
+//! Every task, request and branch is a [`Frame`]. A frame runs ops until it must wait; the functions that wake one
+//! return the frame to run next, so the call stack stays flat however deep the model's calls go. Each file adds one
+//! mechanism to [`Engine`].
+
+mod allowance;
+mod audit;
+mod call;
+mod credits;
+mod deadlock;
+mod door;
+mod ending;
+mod fan;
+mod faults;
+mod frame;
+mod gate;
+mod guard;
+mod interpret;
+mod ladder;
+mod limits;
+mod line;
+mod llm;
+mod meters;
+mod pools;
+mod replicas;
+mod reply;
+mod sources;
+mod store;
+mod stream;
+mod task;
+mod trace;
+mod work;
+mod workers;
+
+use super::{Plan, Setup, plan::Program};
+use crate::kernel::{Calendar, Due, Id, Key, Nanos, Phase, Slab};
+use crate::metrics::Ledger;
+use crate::policy::cache::Contents;
+use frame::{Details, Frame, FrameId, State};
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+use task::{Task, TaskDetails, TaskId};
+
+/// The frame to run next, if there is one.
+type Next = Option<FrameId>;
+
+#[derive(Clone, Copy, Debug)]
+enum Event {
+    /// Its work or pause is over.
+    Resume(FrameId),
+    Timeout(FrameId),
+    /// Its backoff is over.
+    Retry(FrameId),
+    /// It has waited in a queue for as long as it may.
+    Expire(FrameId),
+    /// A fan's stagger or patience is over.
+    Fan(FrameId),
+    /// A request has crossed the network, or been held by a smoothing limit.
+    Reach(FrameId),
+    /// A reply has crossed the network.
+    Reply(FrameId),
+    ChunkRead(FrameId),
+    RequestDeadline(FrameId),
+    TaskDeadline(TaskId),
+    OutOfPatience(TaskId),
+    Resubmit(TaskId),
+    /// A closed client's user has finished thinking.
+    User(u32),
+    /// The next job on a replica's work clock, or on its decoding clock, is done.
+    Work(u32),
+    Decode(u32),
+    /// A worker has finished saying no.
+    Rejected(u32),
+    OutOfMemory(u32),
+    Restart(u32),
+    Scale(u32),
+    ReplicasStarted(u32),
+    AdaptCredits(u32),
+    /// Whoever is first at a gate may be able to pass.
+    Gate(gate::GateId),
+    Reclaim(Id<pools::Permits>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Engine {
+    calendar: Calendar<Event>,
+    /// Frames that can go on now. They precede everything in the calendar.
+    ready: VecDeque<FrameId>,
+    /// Attempts that wait for the rest of this instant's events.
+    sends: VecDeque<FrameId>,
+    /// Branches whose instant reply waits until their siblings have been sent.
+    replies: VecDeque<FrameId>,
+
+    frames: Slab<Frame>,
+    tasks: Slab<Task>,
+    /// Whether the two side tables are kept. Most models need neither.
+    is_detailed: bool,
+    details: Vec<Details>,
+    task_details: Vec<TaskDetails>,
+
+    clients: Vec<sources::ClientState>,
+    users: Vec<sources::User>,
+    services: Vec<replicas::ServiceState>,
+    replicas: Vec<replicas::Replica>,
+    caches: Vec<Contents>,
+    layers: FxHashMap<guard::LayerKey, guard::LayerState>,
+    limits: limits::Allowances,
+    gates: gate::Gates,
+    permits: Slab<pools::Permits>,
+    pipes: FxHashMap<FrameId, stream::Pipe>,
+
+    ledger: Ledger,
+    tracer: Option<Box<trace::Tracer>>,
+    /// The steps left in this burst, and the steps there will have been when they are gone.
+    fuel: u64,
+    steps_fuelled: u64,
+    in_flight_max: usize,
+    is_overfull: bool,
+    is_draining: bool,
+}
+
+impl Engine {
+    pub fn new(plan: &Plan, setup: &Setup) -> Self {
+        let program = plan.program_at(0);
+        let mut engine = Self {
+            calendar: Calendar::new(2 * program.clients.len()),
+            ready: VecDeque::new(),
+            sends: VecDeque::new(),
+            replies: VecDeque::new(),
+            frames: Slab::default(),
+            tasks: Slab::default(),
+            is_detailed: plan.needs_details() || setup.tracing.is_some(),
+            details: Vec::new(),
+            task_details: Vec::new(),
+            clients: Vec::new(),
+            users: Vec::new(),
+            services: Vec::new(),
+            replicas: Vec::new(),
+            caches: vec![Contents::default(); program.caches.len()],
+            layers: FxHashMap::default(),
+            limits: limits::Allowances::default(),
+            gates: gate::Gates::default(),
+            permits: Slab::default(),
+            pipes: FxHashMap::default(),
+            ledger: plan.layout().empty_ledger(),
+            tracer: setup.tracing.clone().map(|tracing| Box::new(trace::Tracer::new(tracing))),
+            fuel: 0,
+            steps_fuelled: 0,
+            in_flight_max: setup.limits.in_flight,
+            is_overfull: false,
+            is_draining: false,
+        };
+        engine.open_services(program);
+        engine.retune_gates(program);
+        engine.open_clients(program, Key::of_run(setup.seed, setup.replication));
+        engine
+    }
+
+    #[inline(always)]
+    pub fn now(&self) -> Nanos {
+        self.calendar.now()
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.steps_fuelled - self.fuel
+    }
+
+    pub fn is_overfull(&self) -> bool {
+        self.is_overfull || self.frames.len() > self.in_flight_max
+    }
+
+    /// Starts keeping the side tables. Until now nothing has needed more than their defaults.
+    pub fn keep_details(&mut self) {
+        self.is_detailed = true;
+        self.details.resize_with(self.frames.places().max(self.details.len()), Details::default);
+        self.task_details.resize_with(self.tasks.places().max(self.task_details.len()), TaskDetails::default);
+    }
+
+    /// Takes at most `steps` steps towards a horizon, and returns whether it got there.
+    pub fn run_to(&mut self, program: &Program, (time, phase): (Nanos, Phase), steps: u64) -> bool {
+        self.calendar.set_horizon(time, phase);
+        (self.steps_fuelled, self.fuel) = (self.steps() + steps, steps);
+        while self.fuel > 0 && !self.is_overfull {
+            let next = if let Some(id) = self.ready.pop_front() {
+                self.take_up(program, id)
+            } else if let Some(id) = self.next_in_instant() {
+                self.take_up(program, id)
+            } else {
+                match self.calendar.next() {
+                    Some(Due::Source(source)) => self.arrive(program, source),
+                    Some(Due::Event(event)) => self.handle(program, event),
+                    None => {
+                        self.calendar.reach_horizon();
+                        return true;
+                    }
+                }
+            };
+            self.fuel -= 1;
+            self.run(program, next);
+        }
+        false
+    }
+
+    #[inline(always)]
+    fn run(&mut self, program: &Program, mut next: Next) {
+        while let Some(id) = next {
+            if self.fuel == 0 {
+                return self.resume_first(id);
+            }
+            self.fuel -= 1;
+            next = self.step(program, id);
+        }
+    }
+
+    /// Out of fuel in mid-stride. The frame goes first in the next burst, and that is not a step of its own.
+    #[cold]
+    fn resume_first(&mut self, id: FrameId) {
+        let frame = &mut self.frames[id];
+        (frame.state, frame.is_listed) = (State::Ready, true);
+        self.ready.push_front(id);
+    }
+
+    #[inline(always)]
+    fn next_in_instant(&mut self) -> Next {
+        if self.sends.is_empty() && self.replies.is_empty() || !self.calendar.is_quiet() {
+            return None;
+        }
+        self.sends.pop_front().or_else(|| self.replies.pop_front())
+    }
+
+    /// Whether nothing else waits to happen at this instant.
+    #[inline(always)]
+    fn is_alone(&mut self) -> bool {
+        self.ready.is_empty() && self.sends.is_empty() && self.calendar.is_quiet()
+    }
+
+    #[inline(always)]
+    fn take_up(&mut self, program: &Program, id: FrameId) -> Next {
+        let frame = &mut self.frames[id];
+        frame.is_listed = false;
+        match std::mem::replace(&mut frame.state, State::Running) {
+            State::Ready => Some(id),
+            State::Sending => self.send(program, id),
+            State::Hearing => {
+                let failure = frame.failure;
+                self.hear(program, id, failure)
+            }
+            State::Gone => {
+                self.frames.remove(id);
+                None
+            }
+            state => unreachable!("a frame that is {state:?} waits in no list"),
+        }
+    }
+
+    #[inline(always)]
+    fn handle(&mut self, program: &Program, event: Event) -> Next {
+        match event {
+            Event::Resume(id) => Some(self.wake(id)),
+            Event::Timeout(id) => self.time_out(program, id),
+            Event::Retry(id) => self.retry(program, id),
+            _ => self.handle_rare(program, event),
+        }
+    }
+
+    #[inline(never)]
+    fn handle_rare(&mut self, program: &Program, event: Event) -> Next {
+        match event {
+            Event::Resume(_) | Event::Timeout(_) | Event::Retry(_) => unreachable!("the common events are handled"),
+            Event::Fan(id) => return self.fan_timer(program, id),
+            Event::Reach(id) => return self.reach_after_delay(program, id),
+            Event::Reply(id) => return self.reply_after_delay(program, id),
+            Event::ChunkRead(id) => return self.chunk_read(program, id),
+            Event::Resubmit(task) => return self.resubmit(program, task),
+            Event::User(user) => return self.wake_user(program, user),
+            Event::Work(replica) => return self.finish_job(replica, work::Clock::Work),
+            Event::Decode(replica) => return self.finish_job(replica, work::Clock::Decode),
+            Event::Expire(id) => self.expire(program, id),
+            Event::RequestDeadline(id) => self.miss_request_deadline(program, id),
+            Event::TaskDeadline(task) => self.give_up_task(program, task, crate::model::Reason::Deadline),
+            Event::OutOfPatience(task) => self.give_up_task(program, task, crate::model::Reason::Cancelled),
+            Event::Rejected(replica) => self.finish_rejecting(program, replica),
+            Event::OutOfMemory(replica) => self.run_out_of_memory(program, replica),
+            Event::Restart(replica) => self.restart(program, replica),
+            Event::Scale(service) => self.scale(program, service as usize),
+            Event::ReplicasStarted(service) => self.start_replicas(program, service as usize),
+            Event::AdaptCredits(service) => self.adapt_credits(program, service as usize),
+            Event::Gate(gate) => self.ring_gate(program, gate),
+            Event::Reclaim(permits) => self.reclaim(program, permits),
+        }
+        None
+    }
+}

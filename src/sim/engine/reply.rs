@@ -1,0 +1,98 @@
+//! The way back from an ended request to its caller.
+
+use super::{
+    Engine, Event, Next,
+    ending::Ending,
+    frame::{Failure, FrameId, State},
+};
+use crate::kernel::Phase;
+use crate::model::Reason;
+use crate::sim::plan::Program;
+
+impl Engine {
+    #[inline(always)]
+    pub(super) fn reply(&mut self, program: &Program, request: FrameId, ending: Ending) -> Next {
+        // A caller cannot see why a service's own steps failed.
+        let failure = match ending {
+            Ending::Failed(failure) if failure.cause != Reason::Disconnected => {
+                Some(Failure { heard: Reason::Error, ..failure })
+            }
+            _ => ending.failure(),
+        };
+        if self.is_detailed && self.delays_reply(program, request, failure) {
+            return None;
+        }
+        if !matches!(ending, Ending::Ousted(_)) {
+            return self.deliver(program, request, failure);
+        }
+        if let Some(caller) = self.hand_back(program, request, failure) {
+            self.hear_later(caller, failure);
+        }
+        None
+    }
+
+    /// Sends a refusal back from the door.
+    #[inline(always)]
+    pub(super) fn refuse(&mut self, program: &Program, request: FrameId, failure: Option<Failure>) -> Next {
+        if self.is_detailed {
+            self.close_request_details(program, request, failure.map_or(Ending::Success, Ending::Failed));
+            if self.delays_reply(program, request, failure) {
+                return None;
+            }
+        }
+        self.deliver(program, request, failure)
+    }
+
+    /// Whether the reply must first be read, or cross the network.
+    #[inline(never)]
+    pub(super) fn delays_reply(&mut self, program: &Program, request: FrameId, failure: Option<Failure>) -> bool {
+        if self.pipes.contains_key(&request) {
+            self.block(request, State::Stalled);
+            return true;
+        }
+        let Some(delay) = &program.destination_at(self.details(request).origin).delay else { return false };
+        let frame = &mut self.frames[request];
+        frame.failure = failure;
+        frame.timer = self.calendar.schedule(delay.time(delay.nth(frame.key, 1)), Phase::Finish, Event::Reply(request));
+        self.block(request, State::Paused);
+        true
+    }
+
+    pub(super) fn reply_after_delay(&mut self, program: &Program, request: FrameId) -> Next {
+        self.wake(request);
+        self.deliver(program, request, self.frames[request].failure)
+    }
+
+    #[inline(always)]
+    pub(super) fn deliver(&mut self, program: &Program, request: FrameId, failure: Option<Failure>) -> Next {
+        let is_instant = self.frames[request].since == self.now();
+        let caller = self.hand_back(program, request, failure)?;
+        if is_instant { self.hear_at_once(program, caller, failure) } else { self.hear(program, caller, failure) }
+    }
+
+    /// Hears an answer that took no time. A branch first lets its siblings be sent.
+    #[inline(never)]
+    pub(super) fn hear_at_once(&mut self, program: &Program, id: FrameId, failure: Option<Failure>) -> Next {
+        if !self.frames[id].is_in_fanout || self.ready.is_empty() && self.sends.is_empty() && self.replies.is_empty() {
+            return self.hear(program, id, failure);
+        }
+        if self.await_hearing(id, failure) {
+            self.replies.push_back(id);
+        }
+        None
+    }
+
+    /// Has a frame hear an answer once the one in hand must wait.
+    pub(super) fn hear_later(&mut self, id: FrameId, failure: Option<Failure>) {
+        if self.await_hearing(id, failure) {
+            self.ready.push_back(id);
+        }
+    }
+
+    fn await_hearing(&mut self, id: FrameId, failure: Option<Failure>) -> bool {
+        let frame = &mut self.frames[id];
+        frame.failure = failure;
+        self.calendar.cancel(&mut frame.timer);
+        self.enlist(id, State::Hearing)
+    }
+}

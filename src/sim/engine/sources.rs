@@ -1,0 +1,204 @@
+//! Where tasks come from: two sources for each open client, and the users of each closed one.
+//!
+//! A client's first source is its own pattern, thinned while its load is below 1. Its second adds tasks while the load
+//! is above 1. So a change of load leaves all the other tasks as they were.
+
+use super::{Engine, Event, Next, task::Birth};
+use crate::kernel::{FOREVER, Key, Nanos, Phase, Random, Salt};
+use crate::sim::plan::{Demand, Gaps, Pattern, Program};
+
+const GAPS: Salt = Salt::named("gaps");
+const TASK: Salt = Salt::named("task");
+const ADDED: Salt = Salt::named("added");
+const USER: Salt = Salt::named("user");
+const THIN: Salt = Salt::named("thin");
+
+#[derive(Clone, Debug)]
+pub struct ClientState {
+    key: Key,
+    /// The product of its `Load` events and whatever of the model's multiplier its pattern does not hold.
+    load: f64,
+    sources: [Source; 2],
+    /// What even thinning has let through too few or too many.
+    owed: f64,
+    /// Its users, and how many of them are to be active.
+    users: Vec<u32>,
+    users_wanted: u32,
+}
+
+#[derive(Clone, Debug)]
+struct Source {
+    key: Key,
+    random: Random,
+    /// The position of its next task in the pattern, and the mean step to the one after.
+    position: f64,
+    stride: f64,
+    started: u64,
+}
+
+impl Source {
+    fn new(key: Key, position: f64, stride: f64) -> Self {
+        Self { key, random: key.random(GAPS), position, stride, started: 0 }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct User {
+    client: u32,
+    pub number: u32,
+    key: Key,
+    tasks: u64,
+    /// Whether it is thinking or waiting for a task.
+    is_active: bool,
+}
+
+impl Engine {
+    pub(super) fn open_clients(&mut self, program: &Program, run: Key) {
+        for (index, plan) in program.clients.iter().enumerate() {
+            let key = run.child(plan.salt, 0);
+            let mut own = Source::new(key, 0.0, 1.0);
+            if let Demand::Open { pattern, gaps, .. } = &plan.demand {
+                own.position = if matches!(gaps, Gaps::Even) { 0.0 } else { gaps.draw(&mut own.random) };
+                self.aim_source(2 * index as u32, pattern.time_at(own.position));
+            }
+            self.clients.push(ClientState {
+                key,
+                load: f64::NAN,
+                sources: [own.clone(), own],
+                owed: 0.5,
+                users: Vec::new(),
+                users_wanted: 0,
+            });
+            self.set_load(program, index, 1.0);
+        }
+    }
+
+    #[inline(always)]
+    fn aim_source(&mut self, source: u32, time: Nanos) {
+        self.calendar.move_source(source, (time < FOREVER).then_some(time.max(self.now())));
+    }
+
+    /// Applies the product of a client's `Load` events.
+    pub(super) fn set_load(&mut self, program: &Program, index: usize, factor: f64) {
+        match &program.clients[index].demand {
+            Demand::Closed { users, .. } => self.set_users(program, index, (users * factor).round()),
+            Demand::Open { pattern, gaps, load } if load * factor != self.clients[index].load => {
+                self.clients[index].load = load * factor;
+                self.restart_added_source(index, pattern, gaps);
+            }
+            Demand::Open { .. } => {}
+        }
+    }
+
+    fn restart_added_source(&mut self, index: usize, pattern: &Pattern, gaps: &Gaps) {
+        let (now, client) = (self.now(), &mut self.clients[index]);
+        let mut time = FOREVER;
+        if client.load > 1.0 {
+            let mut added =
+                Source::new(client.key.child(ADDED, now), pattern.position_at(now), (client.load - 1.0).recip());
+            // Half a step first puts even tasks between the client's own, and rounds their number to the nearest.
+            added.position +=
+                added.stride * if matches!(gaps, Gaps::Even) { 0.5 } else { gaps.draw(&mut added.random) };
+            time = pattern.time_at(added.position);
+            client.sources[1] = added;
+        }
+        self.aim_source(2 * index as u32 + 1, time);
+    }
+
+    #[inline(always)]
+    pub(super) fn arrive(&mut self, program: &Program, slot: u32) -> Next {
+        let (index, now) = (slot / 2, self.now());
+        let Demand::Open { pattern, gaps, .. } = &program.clients[index as usize].demand else {
+            unreachable!("a closed client has no source")
+        };
+        let client = &mut self.clients[index as usize];
+        let source = &mut client.sources[slot as usize % 2];
+        let birth = Birth {
+            client: index,
+            key: source.key.child(TASK, source.started),
+            row: source.position as u64,
+            ..Birth::default()
+        };
+        source.started += 1;
+        source.position += gaps.draw(&mut source.random) * source.stride;
+        let next = pattern.time_at(source.position);
+        let is_thinned = client.load < 1.0 && client.thins(gaps, birth.key);
+        // Tasks due together keep their source's place in the instant.
+        if next > now {
+            self.aim_source(slot, next);
+        }
+        if is_thinned { None } else { self.start_task(program, birth) }
+    }
+
+    fn set_users(&mut self, program: &Program, index: usize, wanted: f64) {
+        if wanted + self.users.len() as f64 - self.clients[index].users.len() as f64 > self.in_flight_max as f64 {
+            self.is_overfull = true;
+            return;
+        }
+        let before = std::mem::replace(&mut self.clients[index].users_wanted, wanted as u32);
+        for number in before..wanted as u32 {
+            let client = &mut self.clients[index];
+            if client.users.len() == number as usize {
+                client.users.push(self.users.len() as u32);
+                self.users.push(User {
+                    client: index as u32,
+                    number,
+                    key: client.key.child(USER, number.into()),
+                    tasks: 0,
+                    is_active: false,
+                });
+            }
+            let user = client.users[number as usize];
+            if !self.users[user as usize].is_active {
+                self.think(program, user);
+            }
+        }
+    }
+
+    /// Whether a user is still wanted. One that is not stays idle until it is.
+    fn keeps_user(&mut self, user: u32) -> bool {
+        let user = &mut self.users[user as usize];
+        user.is_active = user.number < self.clients[user.client as usize].users_wanted;
+        user.is_active
+    }
+
+    #[inline(never)]
+    pub(super) fn think(&mut self, program: &Program, id: u32) {
+        if self.keeps_user(id) {
+            let user = &self.users[id as usize];
+            let Demand::Closed { think, .. } = &program.clients[user.client as usize].demand else {
+                unreachable!("only a closed client has users")
+            };
+            self.calendar.schedule(think.time(user.key.child(TASK, user.tasks)), Phase::Start, Event::User(id));
+        }
+    }
+
+    pub(super) fn wake_user(&mut self, program: &Program, id: u32) -> Next {
+        if !self.keeps_user(id) {
+            return None;
+        }
+        let user = &mut self.users[id as usize];
+        let birth =
+            Birth { client: user.client, key: user.key.child(TASK, user.tasks), user: Some(id), ..Birth::default() };
+        user.tasks += 1;
+        self.start_task(program, birth)
+    }
+
+    pub(super) fn close_clients(&mut self) {
+        self.clients.iter_mut().for_each(|client| client.users_wanted = 0);
+        (0..2 * self.clients.len() as u32).for_each(|source| self.calendar.move_source(source, None));
+    }
+}
+
+impl ClientState {
+    /// Whether to leave a task out. Even arrivals are thinned evenly, so that half of ten is five.
+    fn thins(&mut self, gaps: &Gaps, task: Key) -> bool {
+        if !matches!(gaps, Gaps::Even) {
+            return task.fraction(THIN) >= self.load;
+        }
+        self.owed += self.load;
+        let is_kept = self.owed >= 1.0;
+        self.owed -= f64::from(is_kept);
+        !is_kept
+    }
+}

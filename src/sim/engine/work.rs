@@ -1,0 +1,138 @@
+//! Busy work. At a steady speed it is one event; once a service's speed varies, it goes on its replica's clock.
+
+use super::{
+    Engine, Event, Next,
+    frame::{FrameId, State},
+};
+use crate::kernel::{Nanos, Phase, Ticket, WorkClock};
+use crate::sim::plan::{Op, Program, ServicePlan};
+
+/// A batch slows a model's decoding but not its other work, so each has a clock.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Clock {
+    Work,
+    Decode,
+}
+
+/// Each clock, and the event for its next job.
+#[derive(Clone, Debug, Default)]
+pub struct Clocks([(WorkClock<FrameId>, Ticket); 2]);
+
+impl ServicePlan {
+    pub(super) fn slows_under_load(&self) -> bool {
+        self.settings.contention.is_some() || self.settings.llm.is_some_and(|llm| llm.per_batch.0 > 0)
+    }
+}
+
+impl Engine {
+    /// Has a frame work, and then go on from its next op.
+    #[inline(always)]
+    pub(super) fn work(&mut self, id: FrameId, amount: Nanos, clock: Clock) -> Next {
+        let frame = &mut self.frames[id];
+        (frame.at, frame.work) = (frame.at + 1, frame.work.saturating_add(amount));
+        if self.replicas.get(frame.replica as usize).is_some_and(|replica| replica.clocks.is_some()) {
+            self.start_job(id, amount, clock);
+        } else {
+            frame.timer = self.calendar.schedule(amount, Phase::Finish, Event::Resume(id));
+        }
+        self.block(id, State::Working);
+        None
+    }
+
+    fn clock(&mut self, replica: u32, clock: Clock) -> &mut (WorkClock<FrameId>, Ticket) {
+        &mut self.replicas[replica as usize].clocks.as_mut().expect("its service's speed varies").0[clock as usize]
+    }
+
+    #[inline(never)]
+    fn start_job(&mut self, id: FrameId, amount: Nanos, clock: Clock) {
+        let (now, replica) = (self.now(), self.frames[id].replica);
+        self.frames[id].open = self.clock(replica, clock).0.start(now, amount, id);
+        self.set_alarm(replica, clock);
+    }
+
+    fn set_alarm(&mut self, replica: u32, clock: Clock) {
+        let now = self.now();
+        let (jobs, alarm) = self.clock(replica, clock);
+        let (delay, mut alarm) = (jobs.until_next(now), std::mem::take(alarm));
+        self.calendar.cancel(&mut alarm);
+        if let Some(delay) = delay {
+            let event = if clock == Clock::Work { Event::Work(replica) } else { Event::Decode(replica) };
+            self.clock(replica, clock).1 = self.calendar.schedule(delay, Phase::Finish, event);
+        }
+    }
+
+    pub(super) fn finish_job(&mut self, replica: u32, clock: Clock) -> Next {
+        let (jobs, alarm) = self.clock(replica, clock);
+        *alarm = Ticket::default();
+        let id = jobs.finish_next();
+        self.set_alarm(replica, clock);
+        Some(self.wake(id))
+    }
+
+    fn clock_of(&self, program: &Program, id: FrameId) -> Clock {
+        if matches!(program.op(self.frames[id].at), Op::Generated) { Clock::Decode } else { Clock::Work }
+    }
+
+    /// Interrupts a frame's work, and takes back the part that was not done.
+    pub(super) fn stop_work(&mut self, program: &Program, id: FrameId) {
+        let (now, clock, frame) = (self.now(), self.clock_of(program, id), &self.frames[id]);
+        let (replica, slot, timer) = (frame.replica, frame.open, frame.timer);
+        let left = if timer.is_set() {
+            self.calendar.remaining(timer).0
+        } else {
+            let left = self.clock(replica, clock).0.stop(now, slot);
+            self.set_alarm(replica, clock);
+            left
+        };
+        self.frames[id].work = self.frames[id].work.saturating_sub(left);
+        if clock == Clock::Decode {
+            self.bill_output(program, id, left);
+        }
+    }
+
+    /// Gives a service's replicas clocks if its speed varies, and moves the work in progress onto them.
+    pub(super) fn fit_clocks(&mut self, program: &Program, index: usize) {
+        let state = &mut self.services[index];
+        let had_clocks = state.has_clocks;
+        state.has_clocks |= state.faults.stretch != 1.0 || program.services[index].slows_under_load();
+        if !state.has_clocks {
+            return;
+        }
+        state.replicas.iter().for_each(|&replica| _ = self.replicas[replica as usize].clocks.get_or_insert_default());
+        if had_clocks {
+            return;
+        }
+        let mut working = self.frames.ids();
+        working.retain(|&id| {
+            let frame = &self.frames[id];
+            frame.state == State::Working
+                && self.replicas.get(frame.replica as usize).is_some_and(|replica| replica.service as usize == index)
+        });
+        working.sort_by_key(|&id| self.calendar.remaining(self.frames[id].timer).1);
+        for id in working {
+            let left = self.calendar.remaining(self.frames[id].timer).0;
+            self.calendar.cancel(&mut self.frames[id].timer);
+            self.start_job(id, left, self.clock_of(program, id));
+        }
+    }
+
+    /// Sets a replica's clocks from its service's faults and from how many requests it runs.
+    pub(super) fn set_speed(&mut self, program: &Program, index: u32) {
+        let (now, replica) = (self.now(), &self.replicas[index as usize]);
+        if replica.clocks.is_none() {
+            return;
+        }
+        let (settings, running) = (&self.service_of(program, index).settings, replica.busy - replica.rejecting);
+        let contention = settings
+            .contention
+            .map_or(0.0, |contention| contention.slowdown.0 * f64::from(running.saturating_sub(contention.above)));
+        let stretch = self.services[replica.service as usize].faults.stretch * (1.0 + contention);
+        let batch =
+            settings.llm.map_or(1.0, |llm| llm.token_time(running.max(1)).max(1.0) / llm.token_time(1).max(1.0));
+        for (clock, stretch) in [(Clock::Work, stretch), (Clock::Decode, stretch * batch)] {
+            if self.clock(index, clock).0.set_stretch(now, stretch.clamp(1e-12, 1e18)) {
+                self.set_alarm(index, clock);
+            }
+        }
+    }
+}

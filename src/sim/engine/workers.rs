@@ -1,0 +1,263 @@
+//! An admitted request: its wait for a worker, and what it gives back when it ends.
+
+use super::{
+    Engine, Event, Next,
+    ending::Ending,
+    frame::{Failure, FrameId, State},
+};
+use crate::kernel::{Nanos, Phase, Ticket, round_nanos};
+use crate::metrics::SUM_SCALE;
+use crate::model::{
+    Reason,
+    metric::{Counter, Level, Sample, Sum},
+};
+use crate::policy::discipline::Traits;
+use crate::sim::plan::{Program, ServicePlan};
+
+/// The weight of each new request in a service's recent average of how long a worker is held.
+const SMOOTHING: f64 = 0.05;
+
+impl Engine {
+    #[inline(always)]
+    pub(super) fn service_of<'a>(&self, program: &'a Program, replica: u32) -> &'a ServicePlan {
+        &program.services[self.replicas[replica as usize].service as usize]
+    }
+
+    #[inline(always)]
+    pub(super) fn enqueue(&mut self, id: FrameId, service: &ServicePlan, traits: &Traits) {
+        let (now, replica) = (self.now(), self.frames[id].replica);
+        self.replicas[replica as usize].line.push(&mut self.frames, id, now, traits);
+        self.shift_level(service.scope, Level::Queue, 1);
+        if let Some(age) = service.queue.max_age {
+            self.frames[id].timer = self.calendar.schedule_in_lane(age.lane, age.delay, Event::Expire(id));
+        }
+        self.block(id, State::Queued);
+    }
+
+    /// Takes a request out of its queue, unserved.
+    pub(super) fn leave_queue(&mut self, program: &Program, id: FrameId) {
+        let (replica, age) = (self.frames[id].replica, self.now() - self.frames[id].since);
+        let scope = self.service_of(program, replica).scope;
+        self.replicas[replica as usize].line.remove(&mut self.frames, id, false);
+        self.shift_level(scope, Level::Queue, -1);
+        self.meter(scope).queue_age = self.meter(scope).queue_age.max(age);
+    }
+
+    pub(super) fn expire(&mut self, program: &Program, id: FrameId) {
+        self.frames[id].timer = Ticket::default();
+        match self.frames[id].state {
+            State::Held => self.bar_at_gate(program, id, Reason::Expired),
+            _ => self.oust(program, id, Failure::transient(Reason::Expired)),
+        }
+    }
+
+    /// Gives a request a worker, and returns it if it can run.
+    #[inline(always)]
+    pub(super) fn start(&mut self, program: &Program, id: FrameId, service: &ServicePlan) -> Next {
+        let (now, frame) = (self.now(), &mut self.frames[id]);
+        frame.has_worker = true;
+        let (wait, replica) = (now - frame.since, &mut self.replicas[frame.replica as usize]);
+        replica.busy += 1;
+        let is_unusual = replica.is_unusual;
+        self.meter(service.scope).sample(Sample::Wait, wait);
+        if is_unusual || self.is_detailed { self.start_carefully(program, id, service) } else { Some(id) }
+    }
+
+    #[inline(never)]
+    fn start_carefully(&mut self, program: &Program, id: FrameId, service: &ServicePlan) -> Next {
+        let (now, task, replica) = (self.now(), self.frames[id].task, self.frames[id].replica);
+        self.follow_busy(program, replica, service);
+        if self.is_detailed {
+            self.details_mut(id).marked_at = now;
+            if let Some(deadline) = self.task_deadline(program, task) {
+                self.each_group(task, |meter| meter.sample(Sample::DeadlineLeft, deadline.saturating_sub(now)));
+            }
+        }
+        if self.hangs(id, replica) { None } else { Some(id) }
+    }
+
+    /// Gives free workers to whoever waits.
+    #[inline(always)]
+    pub(super) fn fill_workers(&mut self, program: &Program, index: u32, service: &ServicePlan) {
+        let now = self.now();
+        loop {
+            let replica = &mut self.replicas[index as usize];
+            if replica.busy >= replica.workers {
+                return;
+            }
+            if replica.rejecting_owed > 0 {
+                self.start_rejecting(program, index);
+                continue;
+            }
+            let Some(id) = replica.line.first(&service.queue, now) else { return };
+            if replica.line.drops_first(&service.queue, now, now - self.frames[id].since) {
+                self.drop_from_queue(program, id);
+                continue;
+            }
+            replica.line.remove(&mut self.frames, id, true);
+            self.shift_level(service.scope, Level::Queue, -1);
+            self.calendar.cancel(&mut self.frames[id].timer);
+            let next = self.start(program, id, service);
+            self.run_later(next);
+        }
+    }
+
+    #[inline(never)]
+    fn drop_from_queue(&mut self, program: &Program, id: FrameId) {
+        self.oust(program, id, Failure::transient(Reason::Expired));
+    }
+
+    /// Counts a request's end at its service, and frees its place there.
+    #[inline(always)]
+    pub(super) fn close_request(&mut self, program: &Program, id: FrameId, ending: Ending) {
+        let (now, frame) = (self.now(), &mut self.frames[id]);
+        if frame.is_admitted {
+            let (index, took, work, is_heard) = (frame.replica, now - frame.since, frame.work, frame.parent.is_some());
+            let had_worker = std::mem::take(&mut frame.has_worker);
+            let service = self.service_of(program, index);
+            let meter = self.meter(service.scope);
+            meter.level(Level::InFlight).shift(now, -1);
+            meter.add_work(work, !is_heard || ending != Ending::Success);
+            if ending == Ending::Success {
+                meter.count(Counter::Succeeded);
+                meter.counters[Counter::Unheard as usize] += u64::from(!is_heard);
+                meter.sample(Sample::Latency, took);
+            } else {
+                self.count_bad_end(id, service, ending);
+            }
+            if self.is_detailed {
+                self.vacate(program, id, service, ending, had_worker);
+            }
+            if had_worker {
+                self.free_worker(program, index, service);
+            }
+        }
+        if self.is_detailed {
+            self.close_request_details(program, id, ending);
+        }
+        self.frames[id].is_admitted = false;
+    }
+
+    #[inline(always)]
+    fn free_worker(&mut self, program: &Program, index: u32, service: &ServicePlan) {
+        let replica = &mut self.replicas[index as usize];
+        replica.busy -= 1;
+        if replica.is_unusual {
+            self.follow_busy(program, index, service);
+        }
+        self.fill_workers(program, index, service);
+    }
+
+    #[inline(never)]
+    fn count_bad_end(&mut self, id: FrameId, service: &ServicePlan, ending: Ending) {
+        let meter = self.meter(service.scope);
+        match ending {
+            Ending::Ousted(Failure { cause: Reason::Expired | Reason::Deadline, .. }) => meter.count(Counter::Expired),
+            Ending::Ousted(Failure { cause: Reason::Evicted, .. }) => meter.count(Counter::Evicted),
+            Ending::Ousted(failure) | Ending::Failed(failure) => meter.failed[failure.cause as usize] += 1,
+            Ending::Success | Ending::Stopped(_) => {
+                meter.count(Counter::Cancelled);
+                self.each_group(self.frames[id].task, |meter| meter.count(Counter::Cancelled));
+            }
+        }
+    }
+
+    /// Adds a request to the levels that only some models keep, or with a `change` of −1 takes it away.
+    #[inline(never)]
+    pub(super) fn occupy(&mut self, program: &Program, id: FrameId, service: &ServicePlan, change: i64) {
+        let (now, index, details) = (self.now(), self.frames[id].replica, &self.details[id.index()]);
+        let (size, replica) = (change * details.inherited.payload.size as i64, &mut self.replicas[index as usize]);
+        if details.credit.is_some() && !details.is_degraded {
+            replica.credited = replica.credited.wrapping_add_signed(change as i32);
+        }
+        replica.units = replica.units.wrapping_add_signed(size);
+        if service.settings.autoscale.is_some() {
+            self.services[replica.service as usize].demand.shift(now, change);
+        }
+        self.shift_level(service.scope, Level::Units, size);
+        self.follow_memory(program, index);
+    }
+
+    #[inline(never)]
+    fn vacate(&mut self, program: &Program, id: FrameId, service: &ServicePlan, ending: Ending, had_worker: bool) {
+        self.occupy(program, id, service, -1);
+        let (now, frame, details) = (self.now(), &self.frames[id], &self.details[id.index()]);
+        if had_worker && ending == Ending::Success {
+            let (held, average) = (
+                (now - details.marked_at) as f64,
+                &mut self.services[self.replicas[frame.replica as usize].service as usize].held_mean,
+            );
+            *average = Some(average.map_or(held, |average| average + SMOOTHING * (held - average)));
+        }
+        let wasted = if frame.parent.is_some() && ending == Ending::Success { 0 } else { details.tokens };
+        let is_degraded = details.is_degraded;
+        self.meter(service.scope).add(Sum::WastedTokens, u128::from(wasted) * SUM_SCALE as u128);
+        if is_degraded {
+            self.shift_level(service.scope, Level::Workerless, -1);
+        }
+        // Advice travels one hop, so what this request heard from further down stops here.
+        if !matches!(ending, Ending::Ousted(Failure { cause: Reason::Evicted, .. })) {
+            self.details_mut(id).advice = 0;
+        }
+    }
+
+    /// Settles what an ended request owes, whether or not it was admitted.
+    #[inline(never)]
+    pub(super) fn close_request_details(&mut self, program: &Program, id: FrameId, ending: Ending) {
+        self.calendar.cancel(&mut self.details[id.index()].deadline_timer);
+        let origin = self.details(id).origin;
+        if origin == 0 {
+            return;
+        }
+        let to = program.destination_at(origin);
+        let (service, is_admitted) = (&program.services[to.service], self.frames[id].is_admitted);
+        if ending == Ending::Success && service.settings.llm.is_none() && self.details(id).answer == 0 {
+            self.details_mut(id).answer = self.details(id).inherited.payload.output;
+        }
+        self.settle_charges(program, id, service, is_admitted.then_some(ending));
+        if ending != Ending::Success {
+            self.discard_chunks(program, id);
+        }
+        // A credit that must cross the network comes back with the reply.
+        if to.delay.is_none() {
+            self.return_credit(program, id);
+        }
+        self.offer_messages(to.service);
+    }
+
+    /// About how long a newcomer would wait for a worker here.
+    pub(super) fn expected_wait(&self, replica: u32) -> Nanos {
+        let replica = &self.replicas[replica as usize];
+        let turns =
+            (f64::from(replica.load()) + 1.0 - f64::from(replica.workers)).max(0.0) / f64::from(replica.workers.max(1));
+        round_nanos(turns * self.services[replica.service as usize].held_mean.unwrap_or(0.0))
+    }
+
+    /// Has a worker spend time on a rejection: at once, or ahead of the queue when one comes free.
+    #[inline(never)]
+    pub(super) fn pay_for_rejecting(&mut self, program: &Program, index: u32, cost: Nanos) {
+        let replica = &mut self.replicas[index as usize];
+        replica.rejecting_owed = replica.rejecting_owed.saturating_add(cost);
+        if replica.busy < replica.workers && cost > 0 {
+            self.start_rejecting(program, index);
+        }
+    }
+
+    #[inline(never)]
+    fn start_rejecting(&mut self, program: &Program, index: u32) {
+        let (service, replica) = (self.service_of(program, index), &mut self.replicas[index as usize]);
+        (replica.busy, replica.rejecting) = (replica.busy + 1, replica.rejecting + 1);
+        let owed = std::mem::take(&mut replica.rejecting_owed).min(crate::kernel::FOREVER);
+        self.calendar.schedule(owed, Phase::Finish, Event::Rejected(index));
+        self.shift_level(service.scope, Level::Rejecting, 1);
+        self.follow_busy(program, index, service);
+    }
+
+    pub(super) fn finish_rejecting(&mut self, program: &Program, index: u32) {
+        let service = self.service_of(program, index);
+        self.replicas[index as usize].rejecting -= 1;
+        self.shift_level(service.scope, Level::Rejecting, -1);
+        self.free_worker(program, index, service);
+        self.offer_messages(self.replicas[index as usize].service as usize);
+    }
+}
