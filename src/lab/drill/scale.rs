@@ -80,10 +80,9 @@ struct Probe<'a> {
 impl Scale {
     pub(super) fn measure(draft: &Draft, drill: &Drill, monitor: &Monitor) -> Result<Self, Error> {
         let model = &draft.model;
-        for name in
-            [&drill.provider, &drill.tool].into_iter().flatten().filter(|name| !model.services.contains_key(*name))
-        {
-            Err(unknown_name("service", name, model.services.keys().cloned()))?;
+        let mut named = [&drill.provider, &drill.tool].into_iter().flatten();
+        if let Some(name) = named.find(|name| !model.services.contains_key(*name)) {
+            return Err(unknown_name("service", name, model.services.keys()).into());
         }
         let rates = written_rates(draft, monitor)?;
         let written: f64 = rates.values().sum();
