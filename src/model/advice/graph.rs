@@ -105,7 +105,6 @@ impl<'a> Surroundings<'a> {
             let policy = &model.policies[name];
             self.add_layer(&format!("policies.{name}"), policy.timeout, &policy.retry);
             self.is_guarded |= policy.breaker.is_some() || policy.throttle.is_some();
-            self.cancels |= policy.cancel;
         }
     }
 }
@@ -117,7 +116,7 @@ fn collect<'a>(model: &'a Model, list: &str, work: &'a [Step], outer: &Surroundi
             Step::Call(call) => {
                 around.add_layer(&path, call.timeout, &call.retry);
                 around.is_guarded |= call.breaker.is_some() || call.throttle.is_some();
-                around.cancels |= call.cancel;
+                around.cancels = call.cancel || call.policies.iter().any(|name| model.policies[name].cancel);
                 around.add_policies(model, &call.policies);
             }
             Step::Try { timeout, retry, policies, .. } => {

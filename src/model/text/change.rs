@@ -28,7 +28,7 @@ impl Document {
     pub fn with_all<'a>(&self, changes: impl IntoIterator<Item = &'a Override>) -> Result<Self, Diagnostic> {
         let mut batch = Batch { document: self.clone(), edits: BTreeMap::new() };
         for change in changes {
-            for path in &self.paths_of(change)? {
+            for path in &batch.document.paths_of(change)? {
                 batch.set(path, change)?;
             }
         }
@@ -84,6 +84,7 @@ impl Document {
         let refuse = |message: String| Diagnostic::plain(format!("`{change}`: {message}"));
         let mut place = self.place(path)?;
         let value = change.value.trim();
+        let value = value.strip_prefix("Some(").and_then(|rest| rest.strip_suffix(')')).map_or(value, str::trim);
         if value == "None" && place.shape().kind() != Kind::Any {
             return match (place.field(), place.node()) {
                 (Some(field), _) if field.required => Err(refuse(format!("`{}` must have a value", field.name))),
@@ -205,8 +206,8 @@ impl Batch {
             }
         };
         self.edits.insert(edit.within.start, edit);
-        // These two change where later paths lead.
-        if path.ends_with(".name") || path.ends_with(".preset") {
+        // These change where later paths lead.
+        if path.starts_with("knobs") || path.ends_with(".name") || path.ends_with(".preset") {
             self.flush();
         }
         Ok(())

@@ -13,6 +13,8 @@ pub fn validate(names: &Names, call: &Call) -> Checked {
     let model = names.model;
     let service = find(&model.services, "service", &call.to, "to")?;
     validate_layers(model, &call.policies)?;
+    let delays = call.policies.iter().map(|name| &model.policies[name].delay).chain([&call.delay]).flatten();
+    ensure!(delays.count() <= 1, "policies", "a call crosses one network, so only one layer may give a `delay`");
     if_set(&call.tokens, "tokens", |tokens| {
         distribution::amount(&tokens.input).within("input").and(distribution::amount(&tokens.output).within("output"))
     })?;

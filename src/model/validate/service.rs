@@ -166,21 +166,21 @@ fn validate_rule(names: &Names, service: &Service, rule: &Rule) -> Checked {
         }
         Rule::Aimd { range, backoff, .. } => {
             ensure!(0.0 < backoff.0 && backoff.0 < 1.0, "backoff", "`backoff` must be above 0 and below 1");
-            validate_range(range, 20, 200).within("range")
+            validate_range(range).within("range")
         }
-        Rule::Vegas { range } => validate_range(range, 1, 1000).within("range"),
-        Rule::Gradient2 { range } => validate_range(range, 20, 200).within("range"),
+        Rule::Vegas { range } | Rule::Gradient2 { range } => validate_range(range).within("range"),
         Rule::Concurrency { .. } | Rule::Deadline { .. } => Ok(()),
     }
 }
 
-fn validate_range(range: LimitRange, min_default: u32, max_default: u32) -> Checked {
-    let (min, max) = (range.min.map_or(min_default, NonZeroU32::get), range.max.map_or(max_default, NonZeroU32::get));
-    ensure!(min <= max, "max", "`max` is {max}, which is below `min`, {min}");
+/// A default gives way to whatever is stated.
+fn validate_range(LimitRange { initial, min, max }: LimitRange) -> Checked {
+    let (min, max) = (min.unwrap_or(NonZeroU32::MIN), max.unwrap_or(NonZeroU32::MAX));
+    ensure!(min <= max, "max", "`max` is below `min`");
     ensure!(
-        range.initial.is_none_or(|initial| (min..=max).contains(&initial.get())),
+        initial.is_none_or(|initial| (min..=max).contains(&initial)),
         "initial",
-        "`initial` is outside the range from `min`, {min}, to `max`, {max}"
+        "`initial` is not from `min` to `max`"
     );
     Ok(())
 }

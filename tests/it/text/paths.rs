@@ -6,6 +6,7 @@ use surgelab::model::{Document, Override, Scalar, Time};
 fn a_change_touches_only_its_own_text() {
     for (change, old, new) in [
         ("services.api.workers=20", "workers: 2", "workers: 20"),
+        ("services.api.workers=Some(3)", "workers: 2", "workers: 3"),
         ("services.api.workers=8.0", "workers: 2", "workers: 8"),
         ("clients.web.arrivals.rate=90/min", "rate: 8", "rate: \"90/min\""),
         ("services.api.work.0.mean=2s", "\"100ms\"", "\"2s\""),

@@ -1,6 +1,7 @@
 //! The expected numbers are those in each program's source, at the version that its preset names.
 
 use super::{assert_refused, changed, changes, written};
+use surgelab::lab::Scenario;
 use surgelab::model::{Document, Override, Preset, PresetTarget};
 
 const CALL: &str = "clients.web.work.ask";
@@ -130,4 +131,43 @@ fn a_change_under_a_preset_has_its_real_name() {
     assert_eq!(real("resilience4j", "breaker=(failure_ratio: 0.29)"), ["failureRateThreshold: 29"]);
     assert_eq!(real("anthropic-quota-2026", "limits.requests.rule.rate=50/min"), ["RPM 50"]);
     assert!(real("envoy", "cancel=false").is_empty());
+}
+
+/// A metric of the base model after these changes, with a batch of tasks in place of its arrivals.
+fn simulated(tasks: u32, change: &str, metric: &str) -> f64 {
+    let document =
+        changed(&format!("duration=1h; clients.web.arrivals=Batch(count: {tasks}); services.api=(); {change}"));
+    Scenario::new(document).run().unwrap().get(metric).unwrap()
+}
+
+#[test]
+fn presets_make_as_many_attempts_in_an_outage_as_their_software() {
+    let outage = r#"events=[(at: 0s, effect: Outage(service: "api"))]"#;
+    let attempts = |tasks, layers: &str| simulated(tasks, &format!("{outage}; {layers}"), "clients.web.attempts");
+    let stacked = r#"policies={"node": (preset: "langgraph-1.3"), "sdk": (preset: "openai-python-3.77")}"#;
+    assert_eq!(attempts(1, &format!(r#"{stacked}; {CALL}.policies=["node", "sdk"]"#)), 9.0);
+    // 500 ÷ 14 pays for 35 retries; an idle tower budget holds 100, and 100 calls add 20; gRPC stops at half of 10.
+    assert_eq!(attempts(100, &format!("{CALL}.preset=aws-standard-1.45")), 135.0);
+    assert_eq!(attempts(100, &format!("{CALL}.preset=tower-budget")), 220.0);
+    assert_eq!(attempts(100, &format!("{CALL}.preset=grpc-a6")), 104.0);
+    // Envoy has three retries under way at most.
+    assert_eq!(attempts(100, &format!("{CALL}.preset=envoy")), 103.0);
+}
+
+#[test]
+fn each_sdk_treats_long_advice_in_its_own_way() {
+    let refusing = "services.api=(limits: [(rule: Concurrency(max: 0))], retry_after: 150s)";
+    let ends_at =
+        |preset: &str| simulated(1, &format!("{refusing}; {CALL}.preset={preset}"), "clients.web.finished_at");
+    assert_eq!(ends_at("openai-python-3.77"), 0.0);
+    assert_eq!(ends_at("anthropic-python-2.25"), 300.0);
+    // Backoffs of 375 to 500 ms, then 750 to 1000 ms.
+    assert!((1.125..=1.5).contains(&ends_at("openai-python-1.109")));
+}
+
+#[test]
+fn nginx_at_ten_a_second_with_a_burst_of_five_admits_six_of_ten() {
+    let nginx = "services.api.preset=nginx-limit-req-1.31; services.api.limits.limit_req.rule.burst=6";
+    assert_eq!(simulated(10, nginx, "clients.web.succeeded"), 6.0);
+    assert_eq!(simulated(10, nginx, "clients.web.latency.max"), 0.5);
 }

@@ -209,3 +209,13 @@ fn the_guides_examples_load() {
         check.parse::<Check>().unwrap().resolve(&roster).unwrap();
     }
 }
+
+#[test]
+fn the_guides_models_pass_their_checks() {
+    let models = guide_models();
+    for document in [models[0].with_variant("short-queue").unwrap()].into_iter().chain(models) {
+        let mut scenario = surgelab::lab::Scenario::new(document);
+        scenario.settings.replications = 2;
+        assert!(scenario.run().unwrap().passed(), "{:?}", scenario.document);
+    }
+}
