@@ -137,7 +137,7 @@ fn a_change_under_a_preset_has_its_real_name() {
 fn simulated(tasks: u32, change: &str, metric: &str) -> f64 {
     let document =
         changed(&format!("duration=1h; clients.web.arrivals=Batch(count: {tasks}); services.api=(); {change}"));
-    Scenario::new(document).run().unwrap().get(metric).unwrap()
+    Scenario::new(document).run().unwrap().get(metric).unwrap().mean.unwrap()
 }
 
 #[test]
