@@ -28,7 +28,7 @@ impl Report for Verified {
         }
         blocks.extend((!self.advice.is_empty()).then(|| Block::Heading("Advice, from reading the model".into())));
         for finding in &self.advice {
-            blocks.push(Block::Note(Tone::Warning, format!("{}: {} {}", finding.path, finding.message, finding.fix)));
+            blocks.push(Block::Note(Tone::Warning, format!("{}: {}. {}", finding.path, finding.message, finding.fix)));
             let changes: Vec<_> =
                 finding.changes.iter().map(|change| format!("--set {}", quoted(&change.to_string()))).collect();
             blocks.extend((!changes.is_empty()).then(|| Block::Code(changes.join("\n"))));
