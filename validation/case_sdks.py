@@ -3,9 +3,12 @@
 import asyncio
 import gc
 import random
+import statistics
 import time
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypedDict
 
 import anthropic
@@ -13,7 +16,7 @@ import openai
 from langgraph.graph import START, StateGraph
 from langgraph.types import RetryPolicy
 
-from bench import Bench, Measure, latencies, poisson
+from bench import TIME_TOLERANCE, Bench, Measure, latencies, poisson
 from loopback import HOST, Reply, drive, serve
 
 Call = Callable[[], Awaitable[object]]
@@ -21,6 +24,7 @@ Call = Callable[[], Awaitable[object]]
 ATTEMPTS = Measure("attempts", "services.api.arrived")
 SUCCEEDED = Measure("succeeded", "services.api.completed")
 REFUSED = Measure("429s", "services.api.rejected")
+MEAN = Measure("mean latency, s", "clients.users.latency.mean", TIME_TOLERANCE)
 
 
 @dataclass
@@ -92,8 +96,17 @@ def compare(bench: Bench) -> None:
             ]
             settings += ["--set", f"services.api.rate_limit.burst={rate / 2}"]
             predicted = bench.predict("sdks", "--variant", caller, *settings, starts=starts)
-            runs = [asyncio.run(measure(connect, Provider(rate, rate / 2, failing), starts)) for _ in range(bench.runs)]
+            with ProcessPoolExecutor(bench.runs) as pool:
+                runs = list(
+                    pool.map(partial(run, connect, Provider(rate, rate / 2, failing), starts), range(bench.runs))
+                )
             bench.report(f"{caller}, {server}", predicted, runs)
+
+
+def run(connect: Callable[[str], Call], provider: Provider, starts: list[float], number: int) -> dict[Measure, float]:
+    # Runs go side by side but out of step, so that their bursts do not compete for the processor.
+    time.sleep(1.3 * number)
+    return asyncio.run(measure(connect, provider, starts))
 
 
 async def measure(connect: Callable[[str], Call], provider: Provider, starts: list[float]) -> dict[Measure, float]:
@@ -120,5 +133,6 @@ async def measure(connect: Callable[[str], Call], provider: Provider, starts: li
     }
     return {
         **{measure: float(count) for measure, count in counts.items() if count},
+        MEAN: statistics.fmean(seconds for _, seconds in tasks),
         **latencies(seconds for _, seconds in tasks),
     }

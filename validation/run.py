@@ -63,7 +63,7 @@ def measure(cases: list[str], folder: Path, runs: int) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(CASES)}; by default all")
-    parser.add_argument("--runs", type=int, default=3, choices=range(2, 11), help="how often to measure each (3)")
+    parser.add_argument("--runs", type=int, default=5, choices=range(2, 11), help="how often to measure each (5)")
     parser.add_argument("--surgelab", type=Path, help="the program to ask; by default it is built from this checkout")
     parser.add_argument("--installed", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
