@@ -5,6 +5,7 @@ use super::options::{Common, Options, Output};
 #[cfg(feature = "gui")]
 use crate::app;
 use crate::lab::{Error, Question, Status};
+use crate::{files::read_spans, import};
 use std::path::Path;
 
 const FIRST_MODEL: &str = "retry-storm";
@@ -27,6 +28,14 @@ impl Arguments {
             return app::open_path(model.into())
                 .map(|()| Status::Done)
                 .map_err(|reason| format!("a link needs the window, but {reason}").into());
+        }
+        if as_it_is
+            && Path::new(&model).is_file()
+            && read_spans(Path::new(&model)).is_ok_and(|bytes| import::recognises(&bytes))
+        {
+            let advice =
+                |reason| format!("no window: {reason}; `surgelab import` makes a model of these traces").into();
+            return app::open_path(model.into()).map(|()| Status::Done).map_err(advice);
         }
         let (experiment, scenario) = self.options.load(&model)?;
         let is_more_than_a_model = experiment.question != Question::Run || Path::new(&model).is_dir();

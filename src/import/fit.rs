@@ -8,8 +8,8 @@ use crate::model::{ArrivalLogs, Model, Positive};
 use crate::sim::{Plan, Run, Setup};
 
 /// The fit is measured over about this many tasks, or this many requests if that is fewer.
-const TASKS: f64 = 40_000.0;
-const REQUESTS: f64 = 400_000.0;
+const TASKS: f64 = 20_000.0;
+const REQUESTS: f64 = 200_000.0;
 
 /// A fit further off than this share gets a note.
 const TOLERANCE: f64 = 0.15;

@@ -148,7 +148,9 @@ fn run<'a>(runs: &[Sequence<'_, 'a>], depth: usize) -> Vec<Pattern<'a>> {
 }
 
 fn stage<'a>(stages: &[&Stage<'a>], depth: usize) -> Vec<Pattern<'a>> {
-    if stages[0].key.len() > 1 {
+    // A plain fan-out starts each call as soon as it may, so it would be too quick for branches that pause.
+    let idle = stages.iter().map(|stage| mean(stage.branches().iter().map(|branch| stage.idle(branch))));
+    if stages[0].key.len() > 1 || mean(idle) > 0.1 * usual_length(stages) {
         return mixed_stage(stages, depth);
     }
     let work = vec![Pattern::Call(stages.iter().flat_map(|stage| stage.calls.clone()).collect())];
@@ -160,6 +162,10 @@ fn stage<'a>(stages: &[&Stage<'a>], depth: usize) -> Vec<Pattern<'a>> {
     }
 }
 
+fn usual_length(stages: &[&Stage]) -> f64 {
+    mean(stages.iter().map(|stage| length(&stage.time()) as f64))
+}
+
 /// A branch's calls, and how long it was idle before and between them.
 type Branch<'a> = (Vec<Call<'a>>, f64);
 
@@ -167,18 +173,16 @@ fn mixed_stage<'a>(stages: &[&Stage<'a>], depth: usize) -> Vec<Pattern<'a>> {
     let mut kinds: BTreeMap<Key, (Vec<usize>, Vec<Branch>)> = BTreeMap::new();
     let mut widths = vec![0; stages.len()];
     for (at, stage) in stages.iter().enumerate() {
-        let start = stage.time().start;
         for calls in stage.branches() {
-            let end = calls.last().map_or(start, |call| call.time().end);
-            let idle = end - start - calls.iter().map(|call| length(&call.time())).sum::<i64>();
+            let idle = stage.idle(&calls);
             let key = calls.iter().map(|call| call.last().target).collect();
             let kind = kinds.entry(key).or_insert_with(|| (vec![0; stages.len()], Vec::new()));
             kind.0[at] += 1;
-            kind.1.push((calls, idle.max(0) as f64));
+            kind.1.push((calls, idle));
             widths[at] += 1;
         }
     }
-    let usual = mean(stages.iter().map(|stage| length(&stage.time()) as f64));
+    let usual = usual_length(stages);
     let fan_out = |widths: Vec<usize>, branches: Vec<Branch<'a>>| {
         let (calls, idle): (Vec<_>, Vec<_>) = branches.into_iter().unzip();
         let wait = (mean(idle.iter().copied()) > 0.02 * usual).then_some(Pattern::Wait(idle));

@@ -1,7 +1,7 @@
 //! How one request's calls follow each other: retried, one after another, or at once.
 
 use super::requests::{Request, length};
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 use std::{cmp::Reverse, ops::Range};
 
 /// How many calls ahead a retry is looked for, and how many branches a call may be fitted into.
@@ -70,22 +70,31 @@ pub fn calls(request: &Request) -> Vec<Call<'_>> {
     calls
 }
 
-/// Calls in order, cut wherever none is under way.
+/// Calls in order, cut wherever none is under way, unless strands that ran side by side have just paused together.
 pub fn stages<'a>(calls: impl IntoIterator<Item = Call<'a>>) -> Vec<Stage<'a>> {
+    let calls: Vec<_> = calls.into_iter().collect();
+    let strand_ends: BTreeMap<_, _> = calls.iter().enumerate().map(|(at, call)| (call.last().strand, at)).collect();
     let mut stages: Vec<Stage> = Vec::new();
-    let mut ends_last: Option<Call> = None;
-    for call in calls {
-        match stages.last_mut().filter(|_| ends_last.as_ref().is_some_and(|open| !open.precedes(&call))) {
+    let (mut ends_last, mut unfinished) = (0, BTreeSet::new());
+    for (at, call) in calls.iter().enumerate() {
+        let Request { strand, target, .. } = *call.last();
+        let goes_on = !calls[ends_last].precedes(call) || unfinished.len() > 1 && unfinished.contains(&strand);
+        match stages.last_mut().filter(|_| goes_on) {
             Some(stage) => {
-                stage.key.insert(call.last().target);
+                stage.key.insert(target);
                 stage.calls.push(call.clone());
+                ends_last = if call.time().end > calls[ends_last].time().end { at } else { ends_last };
             }
             None => {
-                stages.push(Stage { key: [call.last().target].into(), calls: vec![call.clone()] });
-                ends_last = None;
+                stages.push(Stage { key: [target].into(), calls: vec![call.clone()] });
+                (ends_last, unfinished) = (at, BTreeSet::new());
             }
         }
-        ends_last = ends_last.filter(|open| open.time().end > call.time().end).or(Some(call));
+        if strand_ends[&strand] > at {
+            unfinished.insert(strand)
+        } else {
+            unfinished.remove(&strand)
+        };
     }
     stages
 }
@@ -94,6 +103,12 @@ impl<'a> Stage<'a> {
     /// From the first call's start to the end of the last to end.
     pub fn time(&self) -> Range<i64> {
         self.calls[0].time().start..self.calls.iter().map(|call| call.time().end).max().unwrap_or(0)
+    }
+
+    /// How long a branch was idle, before and between its calls.
+    pub fn idle(&self, branch: &[Call]) -> f64 {
+        let end = branch.last().map_or(0, |call| call.time().end);
+        length(&(self.calls[0].time().start..end - branch.iter().map(|call| length(&call.time())).sum::<i64>())) as f64
     }
 
     /// The most calls under way at once.

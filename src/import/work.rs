@@ -31,6 +31,15 @@ fn network(request: &Request) -> f64 {
     (length(&request.sent) - length(&request.served)).max(0) as f64
 }
 
+/// Whether the calls that nobody waits for mostly start in the first half of their request.
+fn detaches_early(requests: &[&Request]) -> bool {
+    let early = requests.iter().flat_map(|request| {
+        let middle = request.served.start + length(&request.served) / 2;
+        request.calls.iter().filter(|call| call.detached).map(move |call| f64::from(u8::from(call.sent.start < middle)))
+    });
+    mean(early) > 0.5
+}
+
 impl<'a> Writer<'a> {
     /// A writer for this system.
     pub fn new(system: &'a System) -> Self {
@@ -67,7 +76,7 @@ impl<'a> Writer<'a> {
         let mut names = Names::default();
         let mut steps = |requests: &[&'a Request]| {
             let mut steps = Vec::from_iter(own(requests));
-            for detached in [true, false] {
+            for detached in [detaches_early(requests), !detaches_early(requests)] {
                 let calls =
                     |request| stages::calls(request).into_iter().filter(|call| call.last().detached == detached);
                 let found = pattern::find(requests.iter().map(|request| stages::stages(calls(request))).collect(), 0);

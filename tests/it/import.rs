@@ -157,7 +157,8 @@ fn assert_near(value: Option<f64>, expected: f64, share: f64) {
 fn shop() -> Span {
     let lookups = [call("shop", "cache", 60, 70).failed(), call("shop", "cache", 70, 80)];
     let more = [call("shop", "cache", 80, 90), call("shop", "cache", 90, 100)];
-    let searches = [100, 100, 150, 150].map(|start| call("shop", "search", start, start + 50));
+    let searches =
+        [(100, 140), (100, 155), (140, 195), (155, 200)].map(|(start, end)| call("shop", "search", start, end));
     span("shop", "GET /cart", 0, 200).over([call("shop", "db", 10, 60)]).over(lookups).over(more).over(searches)
 }
 
@@ -240,7 +241,7 @@ fn an_agents_turns_become_one_loop_and_its_pace_comes_from_the_tokens() {
         span("agent", "run", 0, now).over(steps)
     };
     let imported = imported(&(0..12).map(trace).collect::<Vec<_>>());
-    assert_eq!(outline(&imported, "agent"), "1..3x(big (search or fetch)?) big");
+    assert_eq!(outline(&imported, "agent"), "1..3x(big (fetch or search)?) big");
     assert!(imported.text.contains("per_output_token: \"10ms\"") && imported.text.contains("Busy(Fixed(\"200ms\"))"));
     assert_near(imported.fit[0].simulated.calls_per_task, 6.0, 0.02);
 }
@@ -251,9 +252,13 @@ fn branches_keep_their_own_sequences() {
     let team = imported(&[span("agent", "run", 0, 300).over([helper(200), helper(250), helper(300)])]);
     assert_eq!(outline(&team, "agent"), "3|(big search)");
 
+    let staggered = [0, 40, 80].map(|start| call("web", "db", start, start + 100));
+    let slow_start = imported(&[span("web", "GET /", 0, 180).over(staggered)]);
+    assert_near(slow_start.fit[0].simulated.median, 0.18, 0.01);
+
     let calls = [call("web", "ads", 0, 90), call("web", "user", 0, 30), call("web", "feed", 30, 100)];
     let page = imported(&[span("web", "GET /", 0, 100).over(calls)]);
-    assert_eq!(outline(&page, "web"), "(ads & user feed)");
+    assert_eq!(outline(&page, "web"), "(user feed & ads)");
     assert_near(page.fit[0].simulated.median, 0.1, 0.01);
 }
 
@@ -327,4 +332,17 @@ fn bad_files_are_refused_with_the_cause() {
         let error = from_text(text).unwrap_err();
         assert!(error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn the_command_joins_files_into_a_model_that_runs_and_overwrites_nothing() {
+    let (folder, traces) = (crate::program::Folder::new(), [shop()]);
+    let rows = rows(&traces);
+    folder.write("first.json", &jaeger(&rows[..5]));
+    folder.write("rest.json", &jaeger(&rows[3..]));
+    folder.out("import first.json rest.json --out shop.ron");
+    let metrics = &folder.json("run shop.ron --set duration=100s --replications 1")["metrics"];
+    assert_near(metrics["clients.users.amplification"]["mean"].as_f64(), 10.0, 0.03);
+    folder.refuses("import first.json --out shop.ron", "already exists");
+    folder.refuses("import missing.json", "cannot read missing.json");
 }
