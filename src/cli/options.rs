@@ -3,7 +3,7 @@
 use crate::files::{built_in_experiment, load_model};
 use crate::lab::{Archive, Error, Experiment, Question, Record, Scenario};
 use crate::model::{Override, parse_window};
-use crate::report::Format;
+use crate::report::{FILES, Format};
 use clap::{Args, ValueHint};
 use std::path::{Path, PathBuf};
 
@@ -63,6 +63,9 @@ impl Options {
     /// Loads whatever a name stands for. These options outrank those in an experiment or a saved result.
     pub fn load(&self, name: &str) -> Result<(Experiment, Scenario), Error> {
         let path = Path::new(name);
+        if let Some(folder) = path.parent().filter(|_| FILES.iter().any(|file| path.ends_with(file))) {
+            return self.repeat(Archive::open(folder)?.record);
+        }
         let (document, folder) = match (load_model(path), built_in_experiment(name)) {
             (Ok(file), _) => (file.document.clone(), file.folder().to_owned()),
             (Err(_), _) if path.join(Archive::RECORD).is_file() => return self.repeat(Archive::open(path)?.record),

@@ -169,7 +169,7 @@ impl Outcome {
             let best = self.values(window, served).flatten().fold(0.0, f64::max).min(1.0);
             let runs = self.values(window, served).zip(self.values(window, offered)).zip(self.values(0, stuck));
             for (flag, ((served, offered), stuck)) in collapsed.iter_mut().zip(runs) {
-                let gap_min = (3.0 / offered.unwrap_or(0.0).sqrt()).max(0.25);
+                let gap_min = (5.0 / offered.unwrap_or(0.0).sqrt()).max(0.25);
                 *flag |=
                     stuck > Some(0.0) || served.is_some_and(|served| served < best / 2.0 && best - served > gap_min);
             }

@@ -1,7 +1,7 @@
 //! What a result came from, in enough detail to repeat it and to tell it from any other.
 
-use super::{Error, Experiment, SCHEMA, Scenario, experiment::read_versioned};
-use crate::model::{ArrivalLogs, Document, Override, dialect};
+use super::{Error, Experiment, Question, SCHEMA, Scenario, experiment::read_versioned};
+use crate::model::{ArrivalLogs, Document, Override};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use std::hash::{Hash, Hasher};
@@ -88,7 +88,7 @@ impl Record {
             ("warmup", json!(warmup)),
             ("max_events", json!(max_events)),
             ("max_in_flight", json!(max_in_flight)),
-            ("question", json!(dialect().to_string(question).ok())),
+            ("question", json!(brief(question))),
             ("changes", json!((!set.is_empty()).then(|| set.join("\n")))),
             ("logs", json!(self.logs.as_ref().map(|logs| &logs.fingerprint))),
             ("model", json!(self.resolved)),
@@ -100,6 +100,17 @@ impl Record {
     pub fn differences(&self, other: &Self) -> Option<String> {
         differences(&self.provenance(), &other.provenance())
     }
+}
+
+/// A question without the options that it leaves alone, so that adding an option changes no stored result.
+fn brief(question: &Question) -> String {
+    let Value::Object(command) = json!(question) else { return format!("{question:?}") };
+    let is_given = |value: &Value| ![json!(null), json!(false), json!([])].contains(value);
+    let describe = |(name, options): (&String, &Value)| {
+        let given = options.as_object().into_iter().flatten().filter(|(_, value)| is_given(value));
+        format!("{name}({})", given.map(|(option, value)| format!("{option}: {value}")).collect::<Vec<_>>().join(", "))
+    };
+    command.iter().map(describe).collect()
 }
 
 pub(super) fn differences(ours: &Map<String, Value>, theirs: &Map<String, Value>) -> Option<String> {

@@ -97,6 +97,19 @@ impl Histogram {
         (self.max > 0 || self.zeros > 0).then_some(self.max as f64)
     }
 
+    /// The position in `counts` of the value above 0 with this rank. Adding up whole blocks is several times quicker
+    /// than testing after each bucket, and in a short run this search costs more than the events do.
+    fn position_of(&self, mut rank: u64) -> Option<usize> {
+        const BLOCK: usize = 32;
+        let mut holds_it = |count: u64| {
+            let is_here = count >= rank;
+            rank -= if is_here { 0 } else { count };
+            is_here
+        };
+        let start = BLOCK * self.counts.chunks(BLOCK).position(|block| holds_it(block.iter().sum()))?;
+        Some(start + self.counts[start..].iter().position(|&count| holds_it(count))?)
+    }
+
     /// The nearest-rank percentile, with some further samples that are infinite.
     pub fn percentile(&self, percent: u8, infinite: u64) -> Option<f64> {
         let finite = self.count();
@@ -107,11 +120,7 @@ impl Histogram {
             _ if rank == finite => self.max(),
             _ if rank <= self.zeros => Some(0.0),
             _ => {
-                let mut seen = self.zeros;
-                let position = self.used().find(|&position| {
-                    seen += self.counts[position];
-                    seen >= rank
-                })?;
+                let position = self.position_of(rank - self.zeros)?;
                 let middle = f64::from_bits((2 * (self.first + position) as u64 + 1) << (DROPPED_BITS - 1));
                 // Rounding down makes small counts exact, since each has a bucket to itself.
                 Some(middle.floor().clamp(self.min as f64, self.max as f64))

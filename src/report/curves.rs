@@ -13,20 +13,20 @@ const LINES_MAX: usize = 6;
 pub fn overview_charts(outcome: &Outcome) -> Vec<Block> {
     let groups = match outcome.split() {
         Some(collapsed) => vec![
-            (", collapsed runs", outcome.only(|number| collapsed[number])),
-            (", other runs", outcome.only(|number| !collapsed[number])),
+            (", runs that held", outcome.only(|number| !collapsed[number])),
+            (", runs that collapsed", outcome.only(|number| collapsed[number])),
         ],
         None => vec![("", outcome.clone())],
     };
     let chart = |title, label, metrics: &[(&str, &str)]| Block::Chart(over_time(&groups, title, label, metrics));
-    let load = [("goodput", "succeeded"), ("offered_rate", "offered"), ("attempt_rate", "attempts")];
+    let load = [("offered_rate", "offered"), ("attempt_rate", "attempts")];
     vec![
         chart("Queue depth", "requests waiting", &[("queue.mean", "")]),
         chart("Unread chunks", "chunks", &[("buffered.mean", "")]),
         chart("Latency of successful tasks, p99", "latency", &[("latency.p99", "")]),
         chart("Goodput", "tasks succeeding", &[("goodput", "")]),
         Block::PageOnly(vec![
-            chart("Load", "per second", &load),
+            chart("Tasks offered and attempts sent", "per second", &load),
             chart("Latency of successful tasks, median", "latency", &[("latency.p50", "")]),
             chart("Open tasks", "tasks", &[("open.mean", "")]),
             chart("Age of the oldest waiting request", "age", &[("queue_age.max", "")]),
@@ -55,10 +55,11 @@ fn over_time(groups: &[(&str, Outcome)], title: &str, label: &str, metrics: &[(&
     }
     let peak = |line: &Line| line.points.iter().filter_map(|point| point.y).fold(0.0, f64::max);
     lines.retain(|line| peak(line) > 0.0);
-    lines.sort_by(|a, b| peak(b).total_cmp(&peak(a)));
+    // The rest keep their order, so that a line keeps its colour from chart to chart.
+    let mut peaks: Vec<f64> = lines.iter().map(peak).collect();
+    peaks.sort_by(|a, b| b.total_cmp(a));
+    lines.retain(|line| peaks.get(LINES_MAX - 1).is_none_or(|&least| peak(line) >= least));
     lines.truncate(LINES_MAX);
-    // By name, so that a line keeps its colour from chart to chart.
-    lines.sort_by(|a, b| a.name.cmp(&b.name));
     let chart = Chart::new(title, Axis::new("time", Unit::Seconds), Axis::new(label, unit), lines);
     Chart { marks: event_marks(&trial.model.events, trial.model.duration.seconds()), ..chart }
 }

@@ -27,7 +27,7 @@ pub fn estimate(estimate: Estimate, unit: Unit) -> String {
     };
     let margin = margin * factor;
     let usual = decimals(mean, factor, unit);
-    let shown = usual.max(figures(margin, 1).min(usual + 2));
+    let shown = usual.min(figures(margin, 2)).max(figures(margin, 1).min(usual + 2));
     let rounded_up = margin.max(10_f64.powi(-(shown as i32)));
     format!("{} ± {}{suffix}", grouped(mean * factor, shown), grouped(rounded_up, shown))
 }

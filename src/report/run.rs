@@ -40,7 +40,9 @@ const POOLS: [Column; 4] = [
 impl Report for Outcome {
     fn findings(&self) -> Findings {
         let mut blocks = remarks::leads(self);
-        blocks.push(Block::PageOnly(vec![headline(self)]));
+        if blocks.is_empty() {
+            blocks.push(Block::PageOnly(vec![headline(self)]));
+        }
         blocks.extend(tables(self));
         blocks.extend(super::overview_charts(self));
         let checks: Vec<_> = self.checks().iter().map(remarks::check_note).collect();

@@ -1,9 +1,10 @@
 //! Where values fall along a chart's axes, and which of them get a label.
 
-use super::{Axis, Chart, quantity};
+use super::{Axis, Chart, Line, quantity};
 use crate::model::metric::Unit;
 
 /// The stretch of values that one axis covers.
+#[derive(Clone, Copy)]
 pub(super) struct Scale<'a> {
     axis: &'a Axis,
     pub low: f64,
@@ -43,11 +44,19 @@ impl<'a> Scale<'a> {
             return Self { axis: &chart.y, low, high, log: true };
         }
         let [low, high] = extent(heights().chain([0.0])).unwrap_or_default();
+        // A window can see a few more tasks end than start, which is no reason for an axis to pass 100%.
+        let high = if chart.y.unit == Unit::Share && high < 1.02 { high.min(1.0) } else { high };
         let band_top = points().filter_map(|point| point.band).map(|band| band[1]).fold(high, f64::max);
         let ceiling = if chart.y.unit == Unit::Share { high.max(1.0) } else { high * 1.5 };
         let high = if high > low { band_top.min(ceiling) } else { 1.0 };
-        let step = round_step((high - low) / 4.0, chart.y.unit);
+        let step = round_step((high - low) / 5.0, chart.y.unit);
         Self { axis: &chart.y, low: (low / step).floor() * step, high: (high / step - 1e-9).ceil() * step, log: false }
+    }
+
+    /// The same scale, ending at the highest point of one line.
+    pub fn up_to(&self, line: &Line) -> Self {
+        let peak = extent(line.points.iter().filter_map(|point| point.height())).map(|[_, high]| high);
+        Self { high: peak.filter(|&peak| peak > self.low).unwrap_or(self.high), ..*self }
     }
 
     /// How far along a value lies, from 0 to 1.

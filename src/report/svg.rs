@@ -2,10 +2,10 @@
 
 use super::{Block, Chart, Findings, HeatMap, Line, Point, findings::depth, html::escape, quantity, scale::Scale};
 
-const WIDTH: f64 = 720.0;
+const WIDTH: f64 = 620.0;
 const LEFT: f64 = 76.0;
 const RIGHT: f64 = WIDTH - 28.0;
-const PLOT_HEIGHT: f64 = 220.0;
+const PLOT_HEIGHT: f64 = 200.0;
 /// About how wide a letter is, for lack of the viewer's font.
 const LETTER: f64 = 6.6;
 const INK: &str = "#1c2430";
@@ -50,12 +50,12 @@ impl Drawing {
 
     fn upright_label(&mut self, middle: f64, text: &str) {
         self.0.push(format!(r#"<g transform="translate(18 {middle:.1}) rotate(-90)">"#));
-        self.text([0.0, 0.0], "middle", FAINT, &shortened(text, 44));
+        self.text([0.0, 0.0], "middle", FAINT, &shortened(text, 40));
         self.0.push("</g>".into());
     }
 
     fn finish(self, title: &str, height: f64) -> String {
-        let (heading, title, body) = (escape(&shortened(title, 84)), escape(title), self.0.join("\n"));
+        let (heading, title, body) = (escape(&shortened(title, 68)), escape(title), self.0.join("\n"));
         format!(
             r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" role="img" aria-label="{title}" font-family="system-ui, sans-serif" font-size="12">
 <rect width="{WIDTH}" height="{height}" fill="#fff"/>

@@ -35,7 +35,8 @@ fn horizontal(survey: &Survey, index: usize) -> (Axis, Vec<f64>) {
     let labels = labels(survey, index);
     let unit = if swept.scalar == Some(Scalar::Time) { Unit::Seconds } else { Unit::Count };
     let axis = Axis::new(&swept.path, unit);
-    match labels.iter().map(|label| swept.scalar?.read(label).ok()).collect::<Option<Vec<f64>>>() {
+    let middle = |group| Some(survey.values(index, group)).and_then(|values| values.get(values.len() / 2));
+    match (0..labels.len()).map(|group| swept.scalar?.read(middle(group)?).ok()).collect::<Option<Vec<f64>>>() {
         Some(places) => {
             let [low, high] = super::scale::extent(places.iter().copied()).unwrap_or_default();
             let log = swept.interval.map_or(high >= 50.0 * low, |interval| interval.log);
@@ -46,7 +47,11 @@ fn horizontal(survey: &Survey, index: usize) -> (Axis, Vec<f64>) {
 }
 
 fn labels(survey: &Survey, axis: usize) -> Vec<String> {
-    (0..survey.groups(axis)).map(|group| survey.label(axis, group).trim_matches('"').into()).collect()
+    let label = |group| match survey.values(axis, group) {
+        [first, .., last] if first != last => format!("{first}..{last}"),
+        values => values[0].trim_matches('"').into(),
+    };
+    (0..survey.groups(axis)).map(label).collect()
 }
 
 fn line(name: String, x: &Axis, places: &[f64], estimates: impl Iterator<Item = Estimate>) -> Line {

@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 const PLOT_COLUMNS: usize = 60;
-const PLOT_LINES_MAX: usize = 4;
+const PLOT_LINES_MAX: usize = 8;
 
 impl Findings {
     /// The findings as lines of text, with sentences wrapped to this width.
@@ -103,25 +103,28 @@ fn table(table: &Table, width: usize) -> Vec<String> {
     [line(&header, Some(DIM))].into_iter().chain(table.rows.iter().map(|row| line(row, None))).collect()
 }
 
-/// Each line gets its own strip of bars on a shared scale, so that none needs a colour to be told apart.
+/// Each line gets its own strip of bars, labelled with its peak, so that none needs a colour to be told apart.
 fn chart(chart: &Chart) -> Vec<String> {
+    const MARGIN: usize = 9;
     if chart.is_empty() {
         return Vec::new();
     }
     let (x, y) = (Scale::horizontal(chart), Scale::vertical(chart));
-    let (top, height) = (y.label(y.high), if chart.lines.len() == 1 { 3 } else { 2 });
-    let margin = top.width().max(8);
+    let height = if chart.lines.len() == 1 { 3 } else { 2 };
     let mut lines = vec![paint(BOLD, &chart.title)];
     for line in chart.lines.iter().take(PLOT_LINES_MAX) {
-        let heights = column_heights(line, &x, &y);
+        // Scattered points are there to be compared, which takes one scale.
+        let y = if chart.lines.iter().any(|line| line.dots) { y } else { y.up_to(line) };
+        let (heights, top) = (column_heights(line, &x, &y), y.label(y.high));
         for row in 0..height {
             let bars: String = heights.iter().map(|&level| bar(level, height - 1 - row, height)).collect();
             let (label, edge, name) = if row == 0 { (&*top, "┤", &*line.name) } else { ("", "│", "") };
-            let axis = paint(DIM, &format!("{}{label} {edge}", gap(label, margin)));
-            lines.push(format!("{axis}{} {}", paint(AnsiColor::Cyan.on_default(), &bars), printable(name)));
+            let axis = paint(DIM, &format!("{}{label} {edge}", gap(label, MARGIN)));
+            let shown = if name.is_empty() { bars.trim_end() } else { &bars };
+            lines.push(format!("{axis}{} {}", paint(AnsiColor::Cyan.on_default(), shown), printable(name)));
         }
     }
-    lines.extend(ruler(chart, &x).map(|line| paint(DIM, &format!("{} {line}", " ".repeat(margin)))));
+    lines.extend(ruler(chart, &x).map(|line| paint(DIM, &format!("{} {line}", " ".repeat(MARGIN)))));
     lines
 }
 
@@ -129,14 +132,15 @@ fn column(x: &Scale, value: f64) -> usize {
     ((x.place(value) * PLOT_COLUMNS as f64 - 1e-6) as usize).min(PLOT_COLUMNS - 1)
 }
 
-/// The height of a line in each column, from 0 to 1. Where points share a column, the highest shows.
+/// The height of a line in each column, from 0 to 1: the mean of the points that fall in it.
 fn column_heights(line: &Line, x: &Scale, y: &Scale) -> Vec<Option<f64>> {
-    let mut heights = vec![None::<f64>; PLOT_COLUMNS];
+    let (mut heights, mut counts) = (vec![None::<f64>; PLOT_COLUMNS], [0.0; PLOT_COLUMNS]);
     let mut previous: Option<(usize, f64)> = None;
     for point in &line.points {
         let here = point.y.map(|height| (column(x, point.x), y.place(height)));
         if let Some((end, level)) = here {
-            heights[end] = Some(heights[end].map_or(level, |other| other.max(level)));
+            counts[end] += 1.0;
+            heights[end] = Some(heights[end].map_or(level, |mean| mean + (level - mean) / counts[end]));
             if let Some((start, before)) = previous.filter(|_| !line.dots) {
                 let between = |place: usize| before + (level - before) * (place - start) as f64 / (end - start) as f64;
                 (start + 1..end).for_each(|place| heights[place] = Some(between(place)));
@@ -155,7 +159,12 @@ fn bar(level: Option<f64>, row: usize, rows: usize) -> char {
 
 /// The horizontal axis, heavy where it is marked, and the labels under it.
 fn ruler(chart: &Chart, x: &Scale) -> [String; 2] {
-    let marked = |place| chart.marks.iter().any(|mark| (column(x, mark.from)..=column(x, mark.to)).contains(&place));
+    let marked = |place| {
+        chart.marks.iter().any(|mark| {
+            let first = (x.place(mark.from) * PLOT_COLUMNS as f64 + 1e-6) as usize;
+            (first..=column(x, mark.to).max(first)).contains(&place)
+        })
+    };
     let rule: String = (0..PLOT_COLUMNS).map(|place| if marked(place) { '━' } else { '─' }).collect();
     let names: Vec<_> = chart.marks.iter().take(3).map(|mark| mark.label.as_str()).collect();
     let legend = if names.is_empty() { String::new() } else { format!(" ━ {}", names.join(", ")) };

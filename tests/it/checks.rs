@@ -52,7 +52,7 @@ fn a_stable_queue_at_ninety_percent_passes() {
 #[test]
 fn survivors_do_not_vouch_for_a_deadlock() {
     let model = r#"(duration: "60s",
-        clients: {"web": (arrivals: Constant(rate: 1), work: [Choose([(1, []), (1, [Call(to: "agent")])])])},
+        clients: {"web": (arrivals: Constant(rate: 1), work: [Choose([(weight: 1, work: []), (weight: 1, work: [Call(to: "agent")])])])},
         services: {"agent": (workers: 1, work: [Busy(Fixed("1s")), Call(to: "agent")])})"#;
     let result = judge(&Scenario::new(Document::new("test", model)), FLATTERED[0]);
     assert_eq!(result.value, Some(1.0));

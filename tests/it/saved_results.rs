@@ -17,6 +17,7 @@ fn a_result_repeats_from_its_folder_and_from_the_command_on_its_page() {
 
     folder.write("queue.ron", "gone");
     assert_eq!(folder.out("run a --format json"), first);
+    assert_eq!(folder.out("run a/result.json --format json"), first);
 }
 
 #[test]
@@ -89,6 +90,10 @@ fn stored_results_can_still_be_read() {
             [Some(100.0), Some(200.0)]
         );
     }
+
+    let merged =
+        folder.out(&format!("merge {} --format json", report::quoted(&stored.join("sweep").to_string_lossy())));
+    assert_eq!(merged, std::fs::read_to_string(stored.join("sweep/result.json")).unwrap());
 
     std::fs::create_dir(folder.path("newer")).unwrap();
     let text = std::fs::read_to_string(stored.join("sweep/record.ron")).unwrap();

@@ -35,7 +35,7 @@ fn split_replications_lead_with_the_share_that_collapsed() {
     // A coin decides whether the only worker is taken for the rest of the run.
     let model = r#"(duration: "40s",
         clients: {
-            "hog": (arrivals: Batch(count: 1), work: [Choose([(1, []), (1, [Hold(pool: "worker", work: [Wait(Fixed("1h"))])])])]),
+            "hog": (arrivals: Batch(count: 1), work: [Choose([(weight: 1, work: []), (weight: 1, work: [Hold(pool: "worker", work: [Wait(Fixed("1h"))])])])]),
             "web": (arrivals: Constant(rate: 5), deadline: "1s", work: [Hold(pool: "worker", work: [Wait(Fixed("10ms"))])]),
         },
         pools: {"worker": (size: 1)})"#;

@@ -9,7 +9,7 @@ const VARIANT: &str = "variant";
 /// On that axis, the model without a variant.
 const NO_VARIANT: &str = "base";
 /// How finely samples divide a range.
-const SAMPLED_LEVELS: usize = 1000;
+const SAMPLED_STEPS: u32 = 1000;
 
 /// A sweep laid out over one scenario. Cells are numbered from 0, and none is built until it is asked for.
 #[derive(Clone, Debug)]
@@ -43,6 +43,9 @@ impl Sweep {
             _ if size > Self::CELLS_MAX => {
                 format!("the sweep is over the limit of {} cells; try --samples", Self::CELLS_MAX)
             }
+            _ if !self.until.is_empty() && scenario.settings.replications < 2 => {
+                "--until starts from at least 2 replications".into()
+            }
             (_, Some(_)) if self.until.is_empty() => "--max-replications needs --until".into(),
             (_, Some(most)) if !replications.contains(&most) => {
                 format!("--max-replications must be from {} to {}", replications.start(), replications.end())
@@ -67,7 +70,12 @@ impl Sweep {
         }
         let mut axis = scenario.document.axis(&vary)?;
         if let (Some(interval), Some(_)) = (axis.interval, self.samples) {
-            axis.values = interval.spread(SAMPLED_LEVELS);
+            let steps = (0..=SAMPLED_STEPS).map(|step| interval.at(f64::from(step) / f64::from(SAMPLED_STEPS)));
+            axis.values = steps.map(|number| interval.scalar.write(number)).collect();
+            // On a logarithmic scale, a small whole number rightly comes up more often than a large one.
+            if !interval.log {
+                axis.values.dedup();
+            }
         }
         Ok(axis)
     }

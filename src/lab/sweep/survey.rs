@@ -91,10 +91,11 @@ impl<'a> Survey<'a> {
         self.grid.axes[axis].values.len().min(most)
     }
 
-    /// The value in the middle of a group.
-    pub fn label(&self, axis: usize, group: usize) -> &str {
+    /// The values in one of an axis's groups.
+    pub fn values(&self, axis: usize, group: usize) -> &[String] {
         let values = &self.grid.axes[axis].values;
-        &values[(2 * group + 1) * values.len() / (2 * self.groups(axis))]
+        let start = |group: usize| (group * values.len()).div_ceil(self.groups(axis));
+        &values[start(group)..start(group + 1)]
     }
 
     /// Takes in the next cell.
