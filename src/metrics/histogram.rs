@@ -80,8 +80,11 @@ impl Histogram {
     }
 
     pub fn clear(&mut self) {
-        let used = self.used();
-        self.counts[used].fill(0);
+        // Filling nothing at an empty vector's address costs hundreds of cycles on some processors.
+        if self.max > 0 {
+            let used = self.used();
+            self.counts[used].fill(0);
+        }
         (self.zeros, self.sum, self.min, self.max) = (0, 0, u64::MAX, 0);
     }
 
