@@ -9,8 +9,7 @@ use serde_json::{Value, json};
 const ROWS_SHOWN: usize = 64;
 
 pub(super) fn ranking_json(survey: &Survey) -> Option<Value> {
-    // The metric to rank by is always the first that is followed.
-    survey.grid.sweep.rank.as_ref().map(|_| json!(survey.ranking(0)))
+    survey.grid.sweep.rank.as_ref().map(|_| json!(survey.ranking(survey.focus())))
 }
 
 /// The first line of a sweep's CSV.
@@ -82,7 +81,8 @@ impl Survey<'_> {
             (self.count > shown).then_some(Block::Note(Tone::Plain, text))
         };
         let short = &self.rows[..if self.count > ROWS_SHOWN { 12.min(self.count) } else { self.count }];
-        blocks.extend([Block::Table(self.table(short))].into_iter().chain(rest(short.len())));
+        blocks
+            .extend((!short.is_empty()).then(|| Block::Table(self.table(short))).into_iter().chain(rest(short.len())));
         if self.rows.len() > short.len() {
             let long = [Block::Table(self.table(&self.rows))].into_iter().chain(rest(self.rows.len()));
             blocks.push(Block::Folded("More cells".into(), long.collect()));
@@ -104,8 +104,8 @@ impl Survey<'_> {
             let text = format!("In {cells}, some replications collapsed and others did not, so no run had the mean.");
             Some(Block::Lead(Tone::Bad, format!("{text} At {}, {share} collapsed.", setting(first))))
         });
-        let spread = self.metrics.first().and_then(|(name, unit)| {
-            let [least, most] = self.extremes.as_ref()?.each_ref().map(|&(value, cell)| {
+        let spread = self.metrics.get(self.focus()).and_then(|(name, unit)| {
+            let [least, most] = self.extremes[self.focus()].as_ref()?.each_ref().map(|&(value, cell)| {
                 let changes: Vec<_> = self.grid.changes(cell).iter().map(ToString::to_string).collect();
                 (number::quantity(value, *unit), changes.join(", "))
             });
@@ -125,9 +125,9 @@ impl Survey<'_> {
 
     fn ranking_blocks(&self) -> Vec<Block> {
         let is_wanted = self.grid.sweep.rank.is_some() || self.grid.axes.len() > 2;
-        let Some((name, unit)) = self.metrics.first().filter(|_| is_wanted) else { return Vec::new() };
+        let Some((name, unit)) = self.metrics.get(self.focus()).filter(|_| is_wanted) else { return Vec::new() };
         let mut table = Table::new(["Parameter", "variance explained", "", "lowest mean", "highest mean"]);
-        for influence in self.ranking(0) {
+        for influence in self.ranking(self.focus()) {
             let [low, high] = influence.range.map(|mean| number::quantity(mean, *unit));
             let (share, bar) =
                 (format!("{:.0}%", influence.share * 100.0), "█".repeat((influence.share * 20.0).round() as usize));

@@ -7,26 +7,25 @@ use crate::model::{Scalar, metric::Unit};
 /// The most values of a second axis that each get a line.
 const LINES_MAX: usize = 8;
 
-/// A terminal gets the first metric, and a page gets them all.
+/// A page gets every metric. A terminal gets the one in focus and, along a single axis, a few more that vary.
 pub(super) fn charts(survey: &Survey) -> Vec<Block> {
-    let (axes, sampled) = (survey.grid.axes.len(), survey.grid.sweep.samples.is_some());
+    let (axes, sampled, focus) = (survey.grid.axes.len(), survey.grid.sweep.samples.is_some(), survey.focus());
     if survey.count < 2 || survey.metrics.is_empty() {
         return Vec::new();
     }
-    let mut blocks = Vec::new();
-    for metric in 0..survey.metrics.len() {
+    let (mut shown, mut rest) = (Vec::new(), Vec::new());
+    for metric in [focus].into_iter().chain((0..survey.metrics.len()).filter(|&metric| metric != focus)) {
+        let is_shown = metric == focus || axes == 1 && shown.len() < 4 && survey.varies(metric);
+        let main = if axes == 1 { main_effect(survey, 0, metric) } else { map(survey, metric) };
+        if is_shown { &mut shown } else { &mut rest }.push(main);
         match axes {
-            1 => blocks.push(main_effect(survey, 0, metric)),
-            2 if !sampled => blocks.extend([map(survey, metric)].into_iter().chain(family(survey, metric))),
-            _ => blocks.push(map(survey, metric)),
-        }
-        if metric == 0 && (axes > 2 || axes == 2 && sampled) {
-            blocks.extend((0..axes).map(|axis| main_effect(survey, axis, 0)));
+            1 => {}
+            2 if !sampled => rest.extend(family(survey, metric)),
+            _ => rest.extend((0..axes).filter(|_| metric == focus).map(|axis| main_effect(survey, axis, focus))),
         }
     }
-    let rest = blocks.split_off(1);
-    blocks.push(Block::PageOnly(rest));
-    blocks
+    shown.push(Block::PageOnly(rest));
+    shown
 }
 
 /// An axis of numbers if every value is one, and otherwise of names; and each group's place on it.

@@ -1,6 +1,6 @@
 //! Sums up a sweep as its cells go by, in memory that does not grow with their number.
 
-use super::{Cell, Grid};
+use super::{Cell, Grid, Sweep};
 use crate::lab::Estimate;
 use crate::model::metric::{ScopeKind, Unit};
 use serde::Serialize;
@@ -28,8 +28,8 @@ pub struct Survey<'a> {
     /// For each thing worth saying, how many cells it applies to and the first of them. The keys are `checked`,
     /// `passed`, `split`, `limit`, `error` and the kinds of caution.
     pub tallies: BTreeMap<String, (usize, Cell)>,
-    /// The least and the greatest mean of the first metric, each with its cell's number.
-    pub extremes: Option<[(f64, u64); 2]>,
+    /// For each metric, its least and its greatest mean, each with its cell's number.
+    pub extremes: Vec<Option<[(f64, u64); 2]>>,
     /// By axis, then by group of levels, then by metric.
     margins: Vec<Vec<Vec<Patch>>>,
     /// By the groups of the first two axes, then by metric.
@@ -77,7 +77,7 @@ impl<'a> Survey<'a> {
     /// A survey of no cells.
     pub fn new(grid: &'a Grid) -> Self {
         let (metrics, rows, tallies, margins, plane) = Default::default();
-        Self { grid, metrics, rows, count: 0, tallies, extremes: None, margins, plane }
+        Self { grid, metrics, rows, count: 0, tallies, extremes: Vec::new(), margins, plane }
     }
 
     /// Into how many groups an axis's levels are gathered for charts and ranking.
@@ -129,10 +129,10 @@ impl<'a> Survey<'a> {
     }
 
     fn place(&mut self, cell: u64, found: &[Estimate]) {
-        if let Some(here) = found[0].mean.map(|mean| (mean, cell)) {
-            let [least, most] = self.extremes.unwrap_or([here; 2]);
-            self.extremes =
-                Some([if here.0 < least.0 { here } else { least }, if here.0 > most.0 { here } else { most }]);
+        for (extremes, estimate) in self.extremes.iter_mut().zip(found) {
+            let Some(here) = estimate.mean.map(|mean| (mean, cell)) else { continue };
+            let [least, most] = extremes.unwrap_or([here; 2]);
+            *extremes = Some([if here.0 < least.0 { here } else { least }, if here.0 > most.0 { here } else { most }]);
         }
         let levels = self.grid.levels(cell).into_iter().enumerate();
         let groups: Vec<_> =
@@ -179,8 +179,21 @@ impl<'a> Survey<'a> {
                 }
             }
         }
+        self.extremes = vec![None; self.metrics.len()];
         let empty = vec![Patch::default(); self.metrics.len()];
         self.margins = (0..self.grid.axes.len()).map(|axis| vec![empty.clone(); self.groups(axis)]).collect();
+    }
+
+    /// Whether a metric differs between cells by enough to be worth a look.
+    pub fn varies(&self, metric: usize) -> bool {
+        self.extremes[metric].is_some_and(|[(least, _), (most, _)]| most > least * 1.02)
+    }
+
+    /// The metric to lead with: the first that was asked for, or else the first that varies.
+    pub fn focus(&self) -> usize {
+        let Sweep { rank, metric, until, .. } = &self.grid.sweep;
+        let is_chosen = rank.is_some() || !metric.is_empty() || !until.is_empty();
+        (0..self.metrics.len()).find(|&metric| is_chosen || self.varies(metric)).unwrap_or(0)
     }
 
     /// A metric in each group of an axis, over all values of the other axes.
