@@ -156,8 +156,8 @@ impl Outcome {
 
     /// Which replications collapsed, if some did and others did not. No run then had the mean.
     ///
-    /// A replication has collapsed if, in the window's last quarter, it serves some client under half as well as the
-    /// best replication does, by a gap that chance cannot explain.
+    /// A replication has collapsed if, in the window's last quarter, it serves some client under a third as well as
+    /// the best replication does, by a gap that chance cannot explain. A healthy queue's bad spell can halve it.
     pub fn split(&self) -> Option<Vec<bool>> {
         let (roster, ending) = (self.trial.plan.roster(), self.trial.ending()?);
         let mut collapsed = vec![false; self.replications.len()];
@@ -171,7 +171,7 @@ impl Outcome {
             for (flag, ((served, offered), stuck)) in collapsed.iter_mut().zip(runs) {
                 let gap_min = (5.0 / offered.unwrap_or(0.0).sqrt()).max(0.25);
                 *flag |=
-                    stuck > Some(0.0) || served.is_some_and(|served| served < best / 2.0 && best - served > gap_min);
+                    stuck > Some(0.0) || served.is_some_and(|served| served < best / 3.0 && best - served > gap_min);
             }
         }
         (collapsed.contains(&true) && collapsed.contains(&false)).then_some(collapsed)
