@@ -83,6 +83,8 @@ pub enum Due<E> {
     Event(E),
     /// A source's moment has come. It stays due until it is moved.
     Source(u32),
+    /// A cancelled timer that was due now, and so kept the instant from being quiet. Time has not moved.
+    Nothing,
 }
 
 /// Pending events of type `E`, and the next moment of each of a fixed number of sources.
@@ -228,6 +230,9 @@ impl<E: Copy> Calendar<E> {
                 self.now = time_of(event);
                 return Some(Due::Event(found));
             }
+            if time_of(event) == self.now {
+                return Some(Due::Nothing);
+            }
         }
     }
 
@@ -275,9 +280,10 @@ mod tests {
                     calendar.cancel(&mut expected.remove(&order).unwrap());
                 }
                 _ => {
-                    let found = calendar.next().map(|due| match due {
+                    let due = std::iter::from_fn(|| calendar.next()).find(|due| !matches!(due, Due::Nothing));
+                    let found = due.map(|due| match due {
                         Due::Event(event) => (calendar.now(), event),
-                        Due::Source(_) => unreachable!("no source is set"),
+                        Due::Source(_) | Due::Nothing => unreachable!("no source is set"),
                     });
                     assert_eq!(found, expected.pop_first().map(|((time, _, event), _)| (time, event)));
                 }

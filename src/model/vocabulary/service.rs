@@ -100,12 +100,13 @@ vocabulary! {
     /// Messages that wait for the service's workers to pull them. A success acknowledges one.
     #[derive(Copy)]
     pub struct Store {
-        /// The most messages waiting. By default, no bound.
+        /// The most messages not yet acknowledged, waiting or being handled. By default, no bound.
         pub capacity: Option<u32>,
         /// How many messages each replica pulls ahead of its workers.
         #[serde(default)]
         pub prefetch: u32,
-        /// A message not acknowledged this long after it was pulled is delivered again, while the first copy runs on.
+        /// A message not acknowledged this long after it was pulled is delivered again. The first copy runs on,
+        /// but can no longer acknowledge it.
         pub lease: Option<Time>,
         /// The most deliveries of one message, before it becomes a dead letter.
         #[serde(default = "default::count::<1>")]

@@ -99,8 +99,13 @@ impl Engine {
     fn audit_gates(&self, live: &[FrameId], findings: &mut Findings) {
         let details = || live.iter().map(|&id| (&self.frames[id], self.details(id)));
         let permits = self.permits.ids();
-        let credits = details().filter_map(|(_, details)| Some((details.credit?.gate, 1)));
-        let taken = tally(permits.iter().map(|&id| (self.permits[id].gate, self.permits[id].count)).chain(credits));
+        let credits = || details().flat_map(|(_, details)| [details.credit, details.unspent_credit]).flatten();
+        let taken = tally(
+            permits
+                .iter()
+                .map(|&id| (self.permits[id].gate, self.permits[id].count))
+                .chain(credits().map(|credit| (credit.gate, 1))),
+        );
         let held =
             tally(details().filter_map(|(frame, details)| Some((details.gate?, (frame.state == State::Held).into()))));
         let mut stored = 0;
@@ -123,11 +128,7 @@ impl Engine {
             count(&|frame, details| (frame.role == Role::Detached && details.origin > 0).into()),
         );
         let granted: u32 = self.services.iter().flat_map(|service| service.credits.granted.values()).sum();
-        findings.compare(
-            format_args!("credits granted"),
-            granted,
-            count(&|_, details| details.credit.is_some().into()),
-        );
+        findings.compare(format_args!("credits granted"), granted, credits().count() as u64);
         let charged: u32 = self.limits.all.iter().map(|allowance| allowance.requests).sum();
         findings.compare(format_args!("charges on limits"), charged, count(&|_, details| details.charges.len()));
         let holders = permits.iter().filter(|&&id| self.permits[id].holder.is_some()).count() as u64;

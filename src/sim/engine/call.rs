@@ -97,7 +97,7 @@ impl Engine {
         if self.is_detailed
             && let Some(failure) = self.forbids_sending(program, id, to)
         {
-            self.return_credit(program, id);
+            self.return_unspent_credit(program, id);
             return self.hear_at_once(program, id, Some(failure));
         }
         let frame = &self.frames[id];
@@ -116,7 +116,7 @@ impl Engine {
     #[inline(never)]
     fn dispatch(&mut self, program: &Program, caller: FrameId, request: FrameId, op: &Try) -> bool {
         let (origin, key) = (self.frames[caller].at, self.frames[request].key);
-        let (to, credit) = (program.destination_at(origin), self.details_mut(caller).credit.take());
+        let (to, credit) = (program.destination_at(origin), self.details_mut(caller).unspent_credit.take());
         let deadline = self.deadline_for_children(program, caller);
         let details = self.details_mut(request);
         let hedge = details.inherited.hedge.take();

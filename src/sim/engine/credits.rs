@@ -91,11 +91,23 @@ impl Engine {
         let replica = found.expect("some replica has a credit");
         *self.services[service].credits.granted.entry((fund, replica)).or_default() += 1;
         self.gates.all[gate].taken += 1;
-        self.details_mut(id).credit = Some(Credit { gate, replica });
+        self.details_mut(id).unspent_credit = Some(Credit { gate, replica });
     }
 
     pub(super) fn return_credit(&mut self, program: &Program, id: FrameId) {
-        let Some(Credit { gate, replica }) = self.details_mut(id).credit.take() else { return };
+        if let Some(credit) = self.details_mut(id).credit.take() {
+            self.take_back(program, credit);
+        }
+    }
+
+    /// Returns the credit for an attempt that will not be sent after all.
+    pub(super) fn return_unspent_credit(&mut self, program: &Program, id: FrameId) {
+        if let Some(credit) = self.details_mut(id).unspent_credit.take() {
+            self.take_back(program, credit);
+        }
+    }
+
+    fn take_back(&mut self, program: &Program, Credit { gate, replica }: Credit) {
         let (service, fund) = self.fund_of(program, gate);
         *self.services[service].credits.granted.entry((fund, replica)).or_default() -= 1;
         self.gates.all[gate].taken -= 1;

@@ -181,7 +181,7 @@ impl Engine {
         let is_final = action == Action::Forbid;
         if let Some(settings) = service.settings.retry_after.as_ref().filter(|_| !is_final) {
             let frame = &self.frames[id];
-            let relief = relief.unwrap_or_else(|| self.expected_wait(frame.replica));
+            let relief = relief.unwrap_or_else(|| self.expected_wait(frame.replica, None));
             self.details_mut(id).advice = advice::advise(settings, relief, frame.key.fraction(ADVICE));
         }
         let coarse = if is_final { Reason::Policy } else { Reason::Overload };

@@ -129,6 +129,7 @@ impl Engine {
             State::Held => self.leave_gate(program, id),
             State::Parked | State::Hung => self.leave_fault(program, id, state),
             State::Stalled => self.leave_pipe(id),
+            State::Sending if self.is_detailed => self.return_unspent_credit(program, id),
             _ => {}
         }
         self.calendar.cancel(&mut self.frames[id].timer);

@@ -215,7 +215,11 @@ pub struct Details {
     pub duty: Duty,
     /// The op that sent this request.
     pub origin: Address,
+    /// The credit that it came with, and one that it has been granted for an attempt of its own.
     pub credit: Option<Credit>,
+    pub unspent_credit: Option<Credit>,
+    /// When it got its worker.
+    pub started_at: Nanos,
     pub charges: Vec<Charge>,
     pub deadline_timer: Ticket,
     pub is_degraded: bool,

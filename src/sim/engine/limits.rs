@@ -212,6 +212,7 @@ impl Engine {
                 !is_shedding
             }
             Rule::Deadline { needs } => {
+                let wait = self.expected_wait(state.replica, needs.map(|needs| needs.0));
                 let needs = needs.map_or(round_nanos(service_state.held_mean.unwrap_or(0.0)), |needs| needs.0);
                 let deadline = self
                     .task_deadline(program, self.frames[id].task)
@@ -222,8 +223,7 @@ impl Engine {
                 } else {
                     needs
                 };
-                deadline
-                    .is_none_or(|deadline| (now + needs).saturating_add(self.expected_wait(state.replica)) <= deadline)
+                deadline.is_none_or(|deadline| (now + needs).saturating_add(wait) <= deadline)
             }
             Rule::Reserve(places) => {
                 let unused = |(index, &places): (usize, &u32)| {

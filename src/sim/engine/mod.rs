@@ -190,6 +190,7 @@ impl Engine {
                 match self.calendar.next() {
                     Some(Due::Source(source)) => self.arrive(program, source),
                     Some(Due::Event(event)) => self.handle(program, event),
+                    Some(Due::Nothing) => None,
                     None => {
                         self.calendar.reach_horizon();
                         return true;
@@ -248,6 +249,11 @@ impl Engine {
             }
             State::Gone => {
                 self.frames.remove(id);
+                None
+            }
+            // It was ousted while it waited here, and its reply is on the way.
+            State::Paused => {
+                frame.state = State::Paused;
                 None
             }
             state => unreachable!("a frame that is {state:?} waits in no list"),

@@ -221,7 +221,6 @@ impl Engine {
         let details = &mut self.task_details[task.index()];
         details.timers.iter_mut().for_each(|timer| self.calendar.cancel(timer));
         let Birth { client, resubmissions, .. } = details.birth;
-        self.return_credit(program, root);
         self.gather(root, failure);
         let resubmit =
             program.clients[client as usize].resubmit.as_ref().filter(|_| failure.is_some() && !self.is_draining);

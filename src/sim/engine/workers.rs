@@ -68,7 +68,7 @@ impl Engine {
         let (now, task, replica) = (self.now(), self.frames[id].task, self.frames[id].replica);
         self.follow_busy(program, replica, service);
         if self.is_detailed {
-            self.details_mut(id).marked_at = now;
+            self.details_mut(id).started_at = now;
             if let Some(deadline) = self.task_deadline(program, task) {
                 self.each_group(task, |meter| meter.sample(Sample::DeadlineLeft, deadline.saturating_sub(now)));
             }
@@ -184,7 +184,7 @@ impl Engine {
         let (now, frame, details) = (self.now(), &self.frames[id], &self.details[id.index()]);
         if had_worker && ending == Ending::Success {
             let (held, average) = (
-                (now - details.marked_at) as f64,
+                (now - details.started_at) as f64,
                 &mut self.services[self.replicas[frame.replica as usize].service as usize].held_mean,
             );
             *average = Some(average.map_or(held, |average| average + SMOOTHING * (held - average)));
@@ -225,12 +225,13 @@ impl Engine {
         self.offer_messages(to.service);
     }
 
-    /// About how long a newcomer would wait for a worker here.
-    pub(super) fn expected_wait(&self, replica: u32) -> Nanos {
+    /// About how long a newcomer would wait for a worker here, if requests take `each` or their recent average.
+    pub(super) fn expected_wait(&self, replica: u32, each: Option<Nanos>) -> Nanos {
         let replica = &self.replicas[replica as usize];
         let turns =
             (f64::from(replica.load()) + 1.0 - f64::from(replica.workers)).max(0.0) / f64::from(replica.workers.max(1));
-        round_nanos(turns * self.services[replica.service as usize].held_mean.unwrap_or(0.0))
+        let each = each.map(|each| each as f64).or(self.services[replica.service as usize].held_mean);
+        round_nanos(turns * each.unwrap_or(0.0))
     }
 
     /// Has a worker spend time on a rejection: at once, or ahead of the queue when one comes free.
