@@ -1,9 +1,11 @@
 //! Integration tests: one binary, with a file per behaviour.
 
 mod arrival_logs;
+mod built_in_models;
 mod checks;
 mod command_line;
 mod documented_commands;
+mod engine;
 mod import;
 mod program;
 mod saved_results;
