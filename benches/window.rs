@@ -127,5 +127,9 @@ fn main() -> std::process::ExitCode {
         let what = format!("knob to first curves, {}", document.origin());
         report(&what, Window::new(Some(Scenario::new(document))).knob_time(), KNOB_MAX);
     }
+    for lesson in surgelab::lab::lesson::Lesson::built_in() {
+        let times = lesson.steps.into_iter().map(|step| Window::new(Some(step.scenario)).knob_time());
+        report(&format!("knob to first curves, {}'s slowest step", lesson.origin), times.max().unwrap(), KNOB_MAX);
+    }
     std::process::ExitCode::from(u8::from(slow))
 }

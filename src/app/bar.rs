@@ -52,7 +52,9 @@ impl App {
         let session = &self.bench.session;
         let (name, origin) = (&session.model().name, session.base().document.origin());
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
-        ui.label(widgets::title(if name.is_empty() { origin } else { name }, 13.0)).on_hover_text(origin);
+        let mark = if self.bench.editor.is_unsaved() { " (unsaved)" } else { "" };
+        let title = format!("{}{mark}", if name.is_empty() { origin } else { name });
+        ui.label(widgets::title(title, 13.0)).on_hover_text(origin);
     }
 
     /// From right to left.
@@ -65,6 +67,11 @@ impl App {
         }
         self.showing_sidebar ^=
             Action::symbol(Icon::Sidebar, "Show or hide the side bar").clicked(ui) || pressed(ui, Key::B);
+        if self.course.is_none() && self.page != Page::Gallery {
+            let is_open = &mut self.bench.editor.is_open;
+            *is_open ^=
+                Action::new("Edit").icon(Icon::Pencil).quiet().selected(*is_open).clicked(ui) || pressed(ui, Key::E);
+        }
 
         if let Some(address) = self.desk.platform.address()
             && (Action::new("Copy link").icon(Icon::Link).quiet().clicked(ui) || pressed(ui, Key::L))
@@ -93,6 +100,9 @@ impl App {
             self.choose(Choice::Browse);
         }
         let session = &mut self.bench.session;
+        if self.course.is_none() {
+            self.bench.editor.keys(context, session);
+        }
         if pressed(context, Key::V) {
             let next = session.model().variants.keys().find(|name| Some(name.as_str()) > session.variant()).cloned();
             self.desk.report(session.choose(next, Vec::new()));

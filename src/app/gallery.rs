@@ -3,7 +3,7 @@
 use super::look::{Icon, Palette, bold, regular, widgets, widgets::Action, widgets::paint_text};
 use super::{Platform, diagram::Diagram};
 use crate::files::{built_in_experiments, built_in_model, built_in_models};
-use crate::lab::Experiment;
+use crate::lab::{Experiment, lesson::Lesson};
 use egui::{
     Align2, Rect, Role, ScrollArea, Sense, Stroke, StrokeKind, TextEdit, Ui, WidgetInfo, text::LayoutJob, vec2,
 };
@@ -19,6 +19,8 @@ pub enum Choice {
     Open(PathBuf),
     /// A file yet to be named.
     Browse,
+    /// A model to build from nothing.
+    New,
 }
 
 /// One thing to open.
@@ -58,7 +60,11 @@ impl Gallery {
 
     pub fn show(&mut self, ui: &mut Ui) -> Option<Choice> {
         if self.shelves.is_empty() {
-            self.shelves = vec![("Built-in models", model_cards()), ("Built-in experiments", experiment_cards())];
+            self.shelves = vec![
+                ("Lessons", lesson_cards()),
+                ("Built-in models", model_cards()),
+                ("Built-in experiments", experiment_cards()),
+            ];
         }
         let page = |ui: &mut Ui| egui::Frame::new().inner_margin(20).show(ui, |ui| self.page(ui)).inner;
         ScrollArea::vertical().auto_shrink(false).show(ui, page).inner
@@ -70,12 +76,13 @@ impl Gallery {
             |ui| drop(ui.label(widgets::title("Pick a system to push over", 20.0))),
             |ui| {
                 let browse = Action::new("Open a file…").icon(Icon::Folder).clicked(ui);
+                let new = Action::new("New model").icon(Icon::Plus).clicked(ui);
                 let filter = TextEdit::singleline(&mut self.filter).hint_text("Filter").margin(4).desired_width(150.0);
                 ui.add(filter.background_color(Palette::of(ui).card)).accessible_name("Filter");
-                browse.then_some(Choice::Browse)
+                browse.then_some(Choice::Browse).or(new.then_some(Choice::New))
             },
         );
-        ui.label(widgets::note("Or drop a model, an experiment or a folder of results on this window."));
+        ui.label(widgets::note("Or drop a model, a lesson, an experiment or a folder of results on this window."));
         if !self.recent.is_empty() {
             widgets::section(ui, "Recent files");
             ui.horizontal_wrapped(|ui| {
@@ -99,6 +106,14 @@ impl Gallery {
         }
         choice
     }
+}
+
+fn lesson_cards() -> Vec<Card> {
+    let card = |(lesson, number): (Lesson, u32)| {
+        let diagram = Diagram::new(&lesson.steps[0].scenario.document.model().ok()?);
+        Some(Card { diagram, title: format!("{number}. {}", lesson.title), about: lesson.about, name: lesson.origin })
+    };
+    Lesson::built_in().into_iter().zip(1..).filter_map(card).collect()
 }
 
 fn model_cards() -> Vec<Card> {

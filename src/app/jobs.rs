@@ -91,6 +91,13 @@ impl Jobs {
         job
     }
 
+    /// Yields whenever a file may have changed.
+    pub fn watch(&self, path: std::path::PathBuf) -> Job<()> {
+        let (job, outbox) = self.start();
+        self.platform.watch(path, outbox());
+        job
+    }
+
     /// A job, and a source of outboxes for it. It is finished when the source and all of those are gone.
     fn start<T>(&self) -> (Job<T>, impl Fn() -> Outbox<T>) {
         let ((sender, results), monitor) = (channel(), Arc::new(Monitor::default()));

@@ -3,8 +3,8 @@
 use super::prompt::{Prompt, Reply};
 use super::shell::{App, Bench, Page};
 use super::{Platform, Purpose, Session, answers::Answer, gallery::Choice, jobs::Job, link::Link, sweep::Board};
-use crate::lab::{Archive, Error, Experiment, Monitor, Question, Scenario, Shards};
-use crate::{files::built_in_experiment, import, model::Document, report};
+use crate::lab::{Archive, Error, Experiment, Monitor, Question, Scenario, Shards, lesson::Lesson};
+use crate::{files::built_in_experiment, files::built_in_lesson, import, model::Document, report};
 use std::path::{Path, PathBuf};
 
 /// A file on its way in.
@@ -12,11 +12,19 @@ use std::path::{Path, PathBuf};
 pub struct Opening {
     prompt: Option<Prompt>,
     job: Option<Job<Result<(Session, Opened), Error>>>,
+    /// What was read, while the user is asked about unsaved work.
+    waiting: Option<(Session, Opened)>,
+    /// Whether the user is being asked the same before the window closes, and then whether it may.
+    is_closing: bool,
+    may_close: bool,
 }
 
 /// What a file turned out to be.
 enum Opened {
     Model,
+    /// A model to build from nothing.
+    New,
+    Lesson(Box<Lesson>),
     /// A sweep that fits on a board, with the cells that were saved. An experiment has none yet.
     Sweep(Box<Board>),
     Question(Question),
@@ -43,8 +51,13 @@ fn read(path: &Path, platform: &dyn Platform, monitor: &Monitor) -> Result<(Sess
         let model = Document::new("imported model", imported.map_err(|error| error.to_string())?.text);
         return Ok((Session::new(Scenario::new(model))?, Opened::Model));
     }
-    let built_in = path.to_str().filter(|_| !path.is_file()).and_then(built_in_experiment);
+    let built_in =
+        path.to_str().filter(|_| !path.is_file()).and_then(|name| built_in_experiment(name).or(built_in_lesson(name)));
     let loaded = built_in.map_or_else(|| platform.load(path), |document| Ok(Scenario::new(document)))?;
+    if Lesson::is_in(&loaded.document) {
+        let lesson = Lesson::read(&loaded.document, &loaded.folder)?;
+        return Ok((Session::new(lesson.steps[0].scenario.clone())?, Opened::Lesson(lesson.into())));
+    }
     let Some(experiment) = Experiment::read(&loaded.document)? else {
         return Ok((Session::new(loaded)?, Opened::Model));
     };
@@ -115,6 +128,10 @@ impl App {
     pub(super) fn choose(&mut self, choice: Choice) {
         match choice {
             Choice::Open(path) => self.open(path),
+            Choice::New => {
+                let session = self.desk.report(Session::new(Scenario::new(super::editor::new_model())));
+                self.opening.waiting = session.map(|session| (session, Opened::New));
+            }
             Choice::Browse => self.opening.prompt = Some(Prompt::new("Open a file or a link", Purpose::Open)),
         }
     }
@@ -125,7 +142,22 @@ impl App {
         if self.desk.platform.exists(path) {
             self.gallery.remember(&*self.desk.platform, path);
         }
-        (self.bench, self.page) = (Bench::new(session), Page::Explore);
+        (self.bench, self.course, self.page) = (Bench::new(session, &self.desk), None, Page::Explore);
+    }
+
+    /// Holds up the closing of the window while there is unsaved work to ask about.
+    pub(super) fn close_when_safe(&mut self, context: &egui::Context) {
+        let (opening, editor) = (&mut self.opening, &mut self.bench.editor);
+        if context.input(|input| input.viewport().close_requested()) && editor.is_unsaved() && !opening.may_close {
+            context.send_viewport_cmd(egui::ViewportCommand::CancelClose);
+            (opening.is_closing, opening.waiting) = (true, None);
+        }
+        if let Some(answer) = opening.is_closing.then(|| editor.may_close(context)).flatten() {
+            (opening.is_closing, opening.may_close) = (false, answer);
+            if answer {
+                context.send_viewport_cmd(egui::ViewportCommand::Close);
+            }
+        }
     }
 
     pub(super) fn open_what_is_asked_for(&mut self, context: &egui::Context) {
@@ -138,6 +170,18 @@ impl App {
             Some(Reply::Cancelled) => self.opening = Opening::default(),
             Some(Reply::Waiting) | None => {}
         }
+        self.take_what_was_read(context);
+        if self.opening.waiting.is_some()
+            && let Some(answer) = self.bench.editor.may_close(context)
+            && let Some((session, opened)) = self.opening.waiting.take().filter(|_| answer)
+        {
+            self.start(session);
+            self.go_to(opened);
+            context.request_repaint();
+        }
+    }
+
+    fn take_what_was_read(&mut self, context: &egui::Context) {
         let Some(result) = super::jobs::finish(&mut self.opening.job) else { return };
         context.request_repaint();
         if let (Err(error), Some(prompt)) = (&result, &mut self.opening.prompt) {
@@ -145,16 +189,19 @@ impl App {
             return;
         }
         self.opening.prompt = None;
-        if let Some((session, opened)) = self.desk.report(result) {
-            self.start(session);
-            self.go_to(opened);
-        }
+        self.opening.waiting = self.desk.report(result);
     }
 
     fn go_to(&mut self, opened: Opened) {
-        let Bench { session, sweeps, answers, .. } = &mut self.bench;
+        let Bench { session, sweeps, answers, editor, .. } = &mut self.bench;
         self.page = match opened {
             Opened::Model => Page::Explore,
+            Opened::Lesson(lesson) => return self.teach(*lesson),
+            Opened::New => {
+                session.selection = session.model().clients.keys().next().cloned().map(super::Selection::Client);
+                editor.is_open = true;
+                Page::Explore
+            }
             Opened::Sweep(mut board) => {
                 board.resume(&self.desk.jobs);
                 sweeps.open(*board, session);

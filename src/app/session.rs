@@ -113,6 +113,13 @@ impl Session {
         self.rebuild(self.base.with_document(document), self.variant.clone(), self.changes.clone())
     }
 
+    /// Follows the model to another file, beside which its arrival logs must now be.
+    pub fn move_to(&mut self, file: &std::path::Path) {
+        let mut base = self.base.with_document(Document::new(file.to_string_lossy(), self.base.document.text()));
+        base.folder = file.parent().map(Into::into).unwrap_or_default();
+        self.rebuild(base, self.variant.clone(), self.changes.clone()).expect("the text is the same");
+    }
+
     /// Changes the seed, the number of replications or the window.
     pub fn configure(&mut self, settings: Settings) {
         (self.base.settings, self.current.settings, self.revision) = (settings.clone(), settings, next_revision());

@@ -2,7 +2,7 @@
 
 use super::look::{self, Palette, widgets};
 use super::{Desk, Platform, Session, explore::Explore, gallery::Gallery, knobs::Knobs, live::Live, opening::Opening};
-use super::{answers::Answers, shortcuts, sidebar, sweep::Sweeps};
+use super::{answers::Answers, editor::Editor, lesson::Course, shortcuts, sidebar, sweep::Sweeps};
 use crate::lab::{Outcome, Question, Scenario};
 use crate::{model::metric::Unit, report::estimate};
 use egui::{CentralPanel, Context, Frame, Panel, ScrollArea, Ui};
@@ -24,6 +24,8 @@ pub(super) enum Page {
 pub struct App {
     pub(super) desk: Desk,
     pub(super) bench: Bench,
+    /// The lesson that the open model is a step of.
+    pub(super) course: Option<Course>,
     pub(super) page: Page,
     pub(super) gallery: Gallery,
     pub(super) opening: Opening,
@@ -40,11 +42,13 @@ pub(super) struct Bench {
     pub explore: Explore,
     pub sweeps: Sweeps,
     pub answers: Answers,
+    pub editor: Editor,
 }
 
 impl Bench {
-    pub fn new(session: Session) -> Self {
+    pub fn new(session: Session, desk: &Desk) -> Self {
         Self {
+            editor: Editor::new(&session, desk),
             explore: Explore::new(&session),
             session,
             live: Live::default(),
@@ -62,10 +66,12 @@ impl App {
         super::bar::restore_theme(context, &*platform);
         let first =
             crate::files::built_in_model(FIRST_MODEL).and_then(|document| Session::new(Scenario::new(document)).ok());
+        let desk = Desk::new(context, platform);
         let mut app = Self {
-            gallery: Gallery::new(&*platform),
-            desk: Desk::new(context, platform),
-            bench: Bench::new(first.expect("the built-in models are valid")),
+            gallery: Gallery::new(&*desk.platform),
+            bench: Bench::new(first.expect("the built-in models are valid"), &desk),
+            desk,
+            course: None,
             page: Page::Explore,
             opening: Opening::default(),
             showing_sidebar: true,
@@ -120,7 +126,11 @@ impl App {
         }
         CentralPanel::default().frame(Frame::new().fill(Palette::of(ui).canvas)).show(ui, |ui| self.screen(ui));
         self.showing_keys = self.showing_keys && shortcuts::show(ui);
+        if let Some(saved) = self.bench.editor.tend_file(ui, &mut self.desk, &mut self.bench.session) {
+            self.gallery.remember(&*self.desk.platform, &saved);
+        }
         self.open_what_is_asked_for(ui);
+        self.close_when_safe(ui);
         self.desk.show(ui);
         // Start on a change at once, not a frame later.
         self.receive(ui);
@@ -141,12 +151,28 @@ impl App {
             | live.is_running()
             | self.opening.is_running()
             | self.desk.is_writing();
+        self.busy |= self.course.as_mut().is_some_and(|course| course.receive(&self.desk, &mut self.bench));
         if was_busy != self.busy {
             context.request_repaint();
         }
     }
 
     fn side_panels(&mut self, ui: &mut Ui) {
+        let (room, frame) = (ui.available_width(), widgets::panel(ui, 0, 0));
+        if self.course.is_some() && self.showing_sidebar {
+            let panel = Panel::left("lesson").resizable(false).exact_size((room * 0.45).min(340.0));
+            panel.frame(frame).show(ui, |ui| self.lesson_panel(ui));
+        } else if self.bench.editor.is_open {
+            let Bench { editor, session, .. } = &mut self.bench;
+            let panel =
+                Panel::left("editor").default_size((room * 0.5).min(420.0)).size_range(300.0..=(room * 0.7).max(300.0));
+            panel.frame(frame).show(ui, |ui| editor.show(ui, &mut self.desk, session));
+        } else {
+            self.sidebar(ui);
+        }
+    }
+
+    fn sidebar(&mut self, ui: &mut Ui) {
         let (desk, Bench { session, live, knobs, .. }) = (&mut self.desk, &mut self.bench);
         let width = (ui.available_width() * 0.3).min(264.0);
         if self.showing_sidebar {
@@ -163,6 +189,9 @@ impl App {
         match self.page {
             Page::Gallery => self.gallery.show(ui).into_iter().for_each(|choice| self.choose(choice)),
             Page::Explore => {
+                if let Some(course) = self.course.as_mut().filter(|course| course.is_asking()) {
+                    return course.ask(ui, session.model());
+                }
                 if explore.show(ui, desk, session, live) {
                     answers.ask(desk, session.scenario().clone(), Question::Explain(Default::default()));
                     self.page = Page::Answers;

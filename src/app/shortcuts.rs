@@ -6,7 +6,11 @@ use egui::{Context, Id, Key, Modal, Modifiers};
 const KEYS: &[(&str, &str)] = &[
     ("1, 2, 3", "Explore, Sweep, Answers"),
     ("G", "The gallery"),
-    ("Ctrl+O", "Open a model, an experiment or results"),
+    ("Ctrl+O", "Open a model, a lesson, an experiment or results"),
+    ("E", "Edit the model"),
+    ("Ctrl+Z, Ctrl+Shift+Z", "Undo and redo an edit"),
+    ("Ctrl+S, Ctrl+Shift+S", "Save the model, or save it as another file"),
+    ("N", "The next step of a lesson"),
     ("Space", "Play or pause"),
     (", and .", "Step back and forward"),
     ("Home", "Go to the start"),

@@ -9,6 +9,7 @@ mod drill;
 mod explain;
 mod gallery;
 mod import;
+mod lesson;
 mod options;
 mod presets;
 mod sweep;
@@ -81,6 +82,8 @@ enum Command {
     Check(check::Arguments),
     /// Join the shards of a sweep
     Merge(sweep::Merge),
+    /// List the built-in lessons, print one, or test what one claims
+    Lesson(lesson::Arguments),
     /// List the built-in models and experiments, or print one
     Models(gallery::Models),
     /// Start a model file from a built-in one
@@ -130,6 +133,7 @@ impl Program {
             Command::Tune(arguments) => arguments.execute(),
             Command::Check(arguments) => arguments.execute(),
             Command::Merge(arguments) => arguments.execute(),
+            Command::Lesson(arguments) => arguments.execute(),
             Command::Models(arguments) => arguments.execute(),
             Command::New(arguments) => arguments.execute(),
             Command::Import(arguments) => arguments.execute(),

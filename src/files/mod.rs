@@ -6,6 +6,9 @@ mod spans;
 mod store;
 
 pub use logs::{LogShelf, load_logs, parse_log};
-pub use models::{ModelFile, built_in_experiment, built_in_experiments, built_in_model, built_in_models, load_model};
+pub use models::{
+    ModelFile, built_in_experiment, built_in_experiments, built_in_lesson, built_in_lessons, built_in_model,
+    built_in_models, load_model,
+};
 pub use spans::read_spans;
 pub use store::{Draft, FileError, Journal, write_new, write_whole};

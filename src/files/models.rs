@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 static GALLERY: Dir = include_dir!("$CARGO_MANIFEST_DIR/models");
 static EXPERIMENTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/experiments");
+static LESSONS: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/lessons");
 
 /// A model's text, and where it was found.
 #[derive(Clone, Debug)]
@@ -37,6 +38,17 @@ pub fn built_in_experiments() -> Vec<Document> {
 /// The built-in experiment of this name.
 pub fn built_in_experiment(name: &str) -> Option<Document> {
     built_in_experiments().into_iter().find(|document| document.origin() == name)
+}
+
+/// Every built-in lesson, in the order of the course. Their origins are `lesson-1` and so on.
+pub fn built_in_lessons() -> Vec<Document> {
+    let numbered = documents_in(&LESSONS).into_iter().zip(1..);
+    numbered.map(|(document, number)| Document::new(format!("lesson-{number}"), document.text())).collect()
+}
+
+/// The built-in lesson of this name.
+pub fn built_in_lesson(name: &str) -> Option<Document> {
+    built_in_lessons().into_iter().find(|document| document.origin() == name)
 }
 
 fn documents_in(folder: &Dir) -> Vec<Document> {

@@ -32,8 +32,13 @@ pub struct Draft {
 impl Draft {
     /// Starts a file.
     pub fn new(path: &Path) -> Result<Self, FileError> {
-        let file = File::create(Self::beside(path)).map_err(FileError::at(path))?;
-        Ok(Self { path: path.into(), writer: BufWriter::with_capacity(1 << 18, file) })
+        // Moving the new file into place must not replace a link to the old one, nor change who may read it.
+        let target = path.is_symlink().then(|| fs::canonicalize(path).ok()).flatten().unwrap_or_else(|| path.into());
+        let file = File::create(Self::beside(&target)).map_err(FileError::at(path))?;
+        if let Some(old) = fs::metadata(&target).ok().filter(fs::Metadata::is_file) {
+            file.set_permissions(old.permissions()).ok();
+        }
+        Ok(Self { path: target, writer: BufWriter::with_capacity(1 << 18, file) })
     }
 
     /// The name is fixed, so that the next attempt takes over what a kill left behind.

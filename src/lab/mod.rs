@@ -14,6 +14,7 @@ mod error;
 mod estimate;
 mod experiment;
 mod explain;
+pub mod lesson;
 mod monitor;
 mod outcome;
 mod record;

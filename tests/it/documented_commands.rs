@@ -31,6 +31,7 @@ fn the_pages_can_be_followed() {
         include_str!("../../docs/commands.md"),
         include_str!("../../docs/sweeps.md"),
         include_str!("../../docs/ci.md"),
+        include_str!("../../docs/teaching.md"),
         RESULTS,
     ] {
         follow(page);

@@ -7,6 +7,7 @@ mod command_line;
 mod documented_commands;
 mod engine;
 mod import;
+mod lessons;
 mod program;
 mod saved_results;
 mod statistics;

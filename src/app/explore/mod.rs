@@ -32,6 +32,7 @@ pub struct Explore {
     showing_tasks: bool,
     verdict: verdict::Verdict,
     baseline: Option<Baseline>,
+    has_pinned_start: bool,
     /// The client that the plots are about; none for all.
     client: Option<String>,
     /// The service or pool that the plots are about; none until there are results to pick the busiest from.
@@ -57,10 +58,24 @@ impl Explore {
             showing_tasks: false,
             verdict: Default::default(),
             baseline: None,
+            has_pinned_start: false,
             client: None,
             queue: None,
             followed: None,
             search: String::new(),
+        }
+    }
+
+    /// For a lesson: only these plots, if any are named, and no remedies to give the answer away.
+    pub fn guide(&mut self, plots: &[String]) {
+        self.plots.show_only(plots);
+        self.verdict.withholds_remedies = true;
+    }
+
+    /// Pins these results as a lesson's starting point, once. They show as soon as something is changed.
+    pub fn compare_with_start(&mut self, live: &Live) {
+        if !std::mem::replace(&mut self.has_pinned_start, true) {
+            self.pin(live, "the start".into());
         }
     }
 

@@ -28,6 +28,17 @@ impl Plots {
         self.subjects.iter().filter_map(name).collect()
     }
 
+    /// Shows these in place of the usual, each a usual plot's name in lower case or a metric.
+    pub fn show_only(&mut self, names: &[String]) {
+        let subject = |name: &String| {
+            let usual = Subject::USUAL.into_iter().find(|usual| format!("{usual:?}").to_lowercase() == *name);
+            usual.unwrap_or_else(|| Subject::Metric(name.clone()))
+        };
+        if !names.is_empty() {
+            self.subjects = names.iter().map(subject).collect();
+        }
+    }
+
     /// Adds a plot of any metric, first, where it is sure to be seen.
     pub fn add(&mut self, metric: String) {
         let subject = Subject::Metric(metric);

@@ -96,6 +96,12 @@ impl Platform for Browser {
         PAGE.with_borrow(|page| page.files.get(path).cloned()).ok_or(io::ErrorKind::NotFound.into())
     }
 
+    fn peek(&self, _: &Path) -> Option<String> {
+        None
+    }
+
+    fn watch(&self, _: PathBuf, _: Outbox<()>) {}
+
     fn write(&self, path: &Path, text: &str) -> io::Result<()> {
         download(&path.to_string_lossy(), text);
         PAGE.with_borrow_mut(|page| page.files.insert(path.into(), text.into()));

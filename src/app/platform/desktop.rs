@@ -95,6 +95,24 @@ impl Platform for Desktop {
         fs::read_to_string(path)
     }
 
+    fn peek(&self, path: &Path) -> Option<String> {
+        Some(path.is_file().then(|| crate::files::load_model(path))?.ok()?.document.text().into())
+    }
+
+    // A look at one file's date costs next to nothing, and works on every file system and with every editor.
+    fn watch(&self, path: PathBuf, outbox: Outbox<()>) {
+        thread::spawn(move || {
+            let mut seen = None;
+            while !outbox.monitor.is_cancelled() {
+                let stamp = Some(fs::metadata(&path).ok().map(|file| (file.modified().ok(), file.len())));
+                if std::mem::replace(&mut seen, stamp) != stamp {
+                    outbox.send(());
+                }
+                thread::sleep(std::time::Duration::from_millis(400));
+            }
+        });
+    }
+
     fn write(&self, path: &Path, text: &str) -> io::Result<()> {
         crate::files::write_whole(path, text).map_err(|error| error.cause)
     }

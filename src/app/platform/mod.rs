@@ -54,6 +54,12 @@ pub trait Platform: Send + Sync {
     /// A file's text.
     fn read(&self, path: &Path) -> io::Result<String>;
 
+    /// The text of an ordinary file as a model would be read from it, if there is one that can be saved over.
+    fn peek(&self, path: &Path) -> Option<String>;
+
+    /// Reports once at first, and then whenever a file may have changed, until the job is dropped.
+    fn watch(&self, path: PathBuf, outbox: Outbox<()>);
+
     /// Replaces a file, all at once or not at all.
     fn write(&self, path: &Path, text: &str) -> io::Result<()>;
 

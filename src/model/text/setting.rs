@@ -55,6 +55,26 @@ impl Document {
         labels.iter().map(|label| Ok(self.describe(self.place(&format!("{path}{dot}{label}"))?))).collect()
     }
 
+    /// The bytes of the entry at a path, from its key on, if this text has it.
+    pub fn span_of(&self, path: &str) -> Option<std::ops::Range<usize>> {
+        Some(Place::find(self.tree().ok()?, path).ok()?.node()?.entry.clone())
+    }
+
+    /// The path of the smallest value around a byte. None if the text cannot be parsed.
+    pub fn path_at(&self, position: usize) -> Option<String> {
+        let (mut node, mut segments) = (self.tree().ok()?, Vec::new());
+        let holds = |(_, child): &(usize, &Node)| (child.entry.start..child.span.end).contains(&position);
+        while let Some((index, child)) = node.children.iter().enumerate().find(holds) {
+            match node.form {
+                Form::List => segments.push(name_of(child).map_or_else(|| index.to_string(), String::from)),
+                Form::Tuple => {}
+                _ => segments.push(child.key.clone()),
+            }
+            node = child;
+        }
+        Some(segments.join("."))
+    }
+
     /// What these changes are called in the software that the model's presets follow, such as `max_retries=1`.
     pub fn real_settings(&self, changes: &[Override]) -> Result<Vec<String>, Diagnostic> {
         let changed = self.with_all(changes)?;

@@ -3,8 +3,11 @@
 //! The harness also fails any frame that has a missing glyph or a control with no name.
 
 mod asking;
+mod building;
 mod exploring;
+mod learning;
 mod opening;
+mod saving;
 mod sweeping;
 
 use egui::{Key, Modifiers, Pos2, Rect, vec2};
@@ -104,9 +107,13 @@ impl Lab {
         nodes.flat_map(|node| [node.label(), node.value()]).flatten().collect()
     }
 
+    pub fn shows(&self, text: &str) -> bool {
+        self.texts().iter().any(|shown| shown.contains(text))
+    }
+
     #[track_caller]
     pub fn expect(&self, text: &str) {
-        assert!(self.texts().iter().any(|shown| shown.contains(text)), "`{text}` is not among {:#?}", self.texts());
+        assert!(self.shows(text), "`{text}` is not among {:#?}", self.texts());
     }
 
     pub fn click(&mut self, name: &str) {
