@@ -1,8 +1,9 @@
 //! The event calendar. Events happen in the order of one number: time, then phase, then when they were scheduled.
 
 use super::{
-    Nanos,
-    tournament::{EMPTY, Rank, SLOT_BITS, Tournament, Tree, same_rank},
+    Id, Nanos,
+    tournament::{EMPTY, Rank, SLOT_BITS, Tree, time_of},
+    wheel::Wheel,
 };
 use std::collections::VecDeque;
 
@@ -24,20 +25,15 @@ fn rank(time: Nanos, phase: Phase, sequence: u64) -> Rank {
     Rank::from(time) << 64 | Rank::from((phase as u64) << 62 | sequence << SLOT_BITS)
 }
 
-#[inline(always)]
-fn time_of(rank: Rank) -> Nanos {
-    (rank >> 64) as Nanos
-}
-
 /// Cancels an event that has not happened yet. The default ticket stands for no event.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Ticket {
-    /// 0 for no event, [`IN_TREE`], or [`FIRST_LANE`] plus a lane.
+    /// 0 for no event, [`ON_WHEEL`], or [`FIRST_LANE`] plus a lane.
     place: u32,
     index: u32,
 }
 
-const IN_TREE: u32 = 1;
+const ON_WHEEL: u32 = 1;
 const FIRST_LANE: u32 = 2;
 
 impl Ticket {
@@ -62,7 +58,7 @@ struct Lane<E> {
     /// How many timers have left the front, so that a ticket's index stays valid.
     gone: u32,
     latest: Nanos,
-    in_tree: bool,
+    is_on_wheel: bool,
 }
 
 impl<E> Lane<E> {
@@ -83,28 +79,30 @@ pub enum Due<E> {
     Event(E),
     /// A source's moment has come. It stays due until it is moved.
     Source(u32),
-    /// A cancelled timer that was due now, and so kept the instant from being quiet. Time has not moved.
+    /// The moment of a timer that has since been cancelled.
     Nothing,
 }
 
-/// Pending events of type `E`, and the next moment of each of a fixed number of sources.
+/// Pending events of type `E`, and the next moment of each of some numbered sources.
 #[derive(Clone, Debug)]
 pub struct Calendar<E> {
     now: Nanos,
     sequence: u64,
     horizon: Rank,
-    events: Tournament<Entry<E>>,
+    events: Wheel<Entry<E>>,
     lanes: Vec<Lane<E>>,
     /// Sources fire all the time and are few, so they have a small tree of their own.
     sources: Tree,
 }
 
-impl<E: Copy> Calendar<E> {
-    pub fn new(sources: usize) -> Self {
-        let (events, lanes) = Default::default();
-        Self { now: 0, sequence: 0, horizon: 0, events, lanes, sources: Tree::new(sources) }
+impl<E> Default for Calendar<E> {
+    fn default() -> Self {
+        let (events, lanes, sources) = Default::default();
+        Self { now: 0, sequence: 0, horizon: 0, events, lanes, sources }
     }
+}
 
+impl<E: Copy> Calendar<E> {
     #[inline(always)]
     pub fn now(&self) -> Nanos {
         self.now
@@ -119,7 +117,12 @@ impl<E: Copy> Calendar<E> {
     #[inline(always)]
     pub fn schedule(&mut self, delay: Nanos, phase: Phase, event: E) -> Ticket {
         let rank = self.next_rank(self.now + delay, phase);
-        Ticket { place: IN_TREE, index: self.events.insert(rank, Entry::Event(event)) }
+        self.put_on_wheel(rank, Entry::Event(event))
+    }
+
+    #[inline(always)]
+    fn put_on_wheel(&mut self, rank: Rank, entry: Entry<E>) -> Ticket {
+        Ticket { place: ON_WHEEL, index: self.events.insert(self.now, rank, entry).index() as u32 }
     }
 
     /// Sets a timer that gives up. It is fastest when all the timers of one lane have the same delay.
@@ -128,7 +131,7 @@ impl<E: Copy> Calendar<E> {
         let time = self.now + delay;
         let rank = self.next_rank(time, Phase::GiveUp);
         match self.lanes.get_mut(lane as usize) {
-            Some(open) if open.in_tree && open.latest <= time && open.timers.len() < open.timers.capacity() => {
+            Some(open) if open.is_on_wheel && open.latest <= time && open.timers.len() < open.timers.capacity() => {
                 Self::append(open, lane, rank, event)
             }
             _ => self.schedule_in_unready_lane(lane, rank, event),
@@ -146,16 +149,16 @@ impl<E: Copy> Calendar<E> {
     #[inline(never)]
     fn schedule_in_unready_lane(&mut self, number: u32, rank: Rank, event: E) -> Ticket {
         if self.lanes.len() <= number as usize {
-            let empty = Lane { timers: VecDeque::new(), gone: 0, latest: 0, in_tree: false };
+            let empty = Lane { timers: VecDeque::new(), gone: 0, latest: 0, is_on_wheel: false };
             self.lanes.resize(number as usize + 1, empty);
         }
         let lane = &mut self.lanes[number as usize];
         if time_of(rank) < lane.latest {
-            return Ticket { place: IN_TREE, index: self.events.insert(rank, Entry::Event(event)) };
+            return self.put_on_wheel(rank, Entry::Event(event));
         }
         lane.drop_cancelled();
-        if !std::mem::replace(&mut lane.in_tree, true) {
-            self.events.insert(rank, Entry::Lane(number));
+        if !std::mem::replace(&mut lane.is_on_wheel, true) {
+            self.events.insert(self.now, rank, Entry::Lane(number));
         }
         Self::append(lane, number, rank, event)
     }
@@ -165,7 +168,7 @@ impl<E: Copy> Calendar<E> {
     pub fn cancel(&mut self, ticket: &mut Ticket) {
         match std::mem::take(ticket) {
             Ticket { place: 0, .. } => {}
-            Ticket { place: IN_TREE, index } => self.cancel_in_tree(index),
+            Ticket { place: ON_WHEEL, index } => self.cancel_on_wheel(index),
             Ticket { place, index } => {
                 let lane = &mut self.lanes[(place - FIRST_LANE) as usize];
                 lane.timers[index.wrapping_sub(lane.gone) as usize].1 = None;
@@ -174,21 +177,30 @@ impl<E: Copy> Calendar<E> {
     }
 
     #[inline(never)]
-    fn cancel_in_tree(&mut self, slot: u32) {
-        self.events.remove(slot);
+    fn cancel_on_wheel(&mut self, slot: u32) {
+        self.events.remove(Id::at(slot as usize));
     }
 
     /// The time left until an event from [`Self::schedule`], and its place in the order of events.
     pub fn remaining(&self, ticket: Ticket) -> (Nanos, impl Ord + use<E>) {
-        let rank = self.events.rank(ticket.index);
+        let rank = self.events.rank(Id::at(ticket.index as usize));
         (time_of(rank) - self.now, rank)
     }
 
-    /// Moves a source to its next moment, or turns it off.
+    /// Moves a source to its next moment.
     #[inline(always)]
-    pub fn move_source(&mut self, source: u32, time: Option<Nanos>) {
-        let rank = time.map_or(EMPTY, |time| self.next_rank(time, Phase::Start));
+    pub fn move_source(&mut self, source: u32, time: Nanos) {
+        let rank = self.next_rank(time, Phase::Start);
+        while source as usize >= self.sources.slots() {
+            self.sources.double();
+        }
         self.sources.set(source, rank);
+    }
+
+    pub fn stop_source(&mut self, source: u32) {
+        if (source as usize) < self.sources.slots() {
+            self.sources.set(source, EMPTY);
+        }
     }
 
     /// Holds back everything from this phase of this instant on.
@@ -203,47 +215,38 @@ impl<E: Copy> Calendar<E> {
 
     /// Whether nothing more is scheduled for this instant.
     #[inline(always)]
-    pub fn is_quiet(&mut self) -> bool {
+    pub fn is_quiet(&self) -> bool {
         time_of(self.events.least()).min(time_of(self.sources.least())).min(time_of(self.horizon)) > self.now
     }
 
     /// Moves time on to the next event before the horizon, and returns it.
     #[inline(always)]
     pub fn next(&mut self) -> Option<Due<E>> {
-        loop {
-            let (event, source) = (self.events.least(), self.sources.least());
-            if source < event {
-                if source >= self.horizon {
-                    return None;
-                }
+        let (event, source) = (self.events.least(), self.sources.least());
+        if source < event {
+            return (source < self.horizon).then(|| {
                 self.now = time_of(source);
-                return Some(Due::Source(Tree::slot_of(source)));
-            }
-            if event >= self.horizon {
-                return None;
-            }
-            let found = match self.events.take(event) {
-                Entry::Event(found) => Some(found),
-                Entry::Lane(lane) => self.take_from_lane(lane, event),
-            };
-            if let Some(found) = found {
-                self.now = time_of(event);
-                return Some(Due::Event(found));
-            }
-            if time_of(event) == self.now {
-                return Some(Due::Nothing);
-            }
+                Due::Source(Tree::slot_of(source))
+            });
         }
+        if event >= self.horizon {
+            return None;
+        }
+        self.now = time_of(event);
+        Some(match self.events.take_least() {
+            Entry::Event(found) => Due::Event(found),
+            Entry::Lane(lane) => self.take_from_lane(lane, event).map_or(Due::Nothing, Due::Event),
+        })
     }
 
     fn take_from_lane(&mut self, number: u32, due: Rank) -> Option<E> {
         let lane = &mut self.lanes[number as usize];
-        let is_due = lane.timers.front().is_some_and(|&(rank, _)| same_rank(rank, due));
+        let is_due = lane.timers.front().is_some_and(|&(rank, _)| rank == due);
         let event = if is_due { lane.pop() } else { None };
         lane.drop_cancelled();
         match lane.timers.front() {
-            Some(&(rank, _)) => _ = self.events.insert(rank, Entry::Lane(number)),
-            None => lane.in_tree = false,
+            Some(&(rank, _)) => _ = self.events.insert(self.now, rank, Entry::Lane(number)),
+            None => lane.is_on_wheel = false,
         }
         event
     }
@@ -259,7 +262,7 @@ mod tests {
     #[test]
     fn agrees_with_a_sorted_map_under_scheduling_and_cancelling() {
         let mut random = Key::of_run(1, 0).random(Salt::default());
-        let mut calendar = Calendar::new(1);
+        let mut calendar = Calendar::default();
         calendar.set_horizon(FOREVER, Phase::Finish);
         let mut expected = BTreeMap::new();
         for number in 0..20_000_u32 {
@@ -293,7 +296,7 @@ mod tests {
 
     #[test]
     fn the_horizon_splits_an_instant_between_phases() {
-        let mut calendar = Calendar::new(1);
+        let mut calendar = Calendar::default();
         calendar.schedule(5, Phase::GiveUp, "timeout");
         calendar.schedule(5, Phase::Finish, "reply");
         calendar.set_horizon(5, Phase::Switch);

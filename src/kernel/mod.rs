@@ -4,6 +4,7 @@ mod calendar;
 mod random;
 mod slab;
 mod tournament;
+mod wheel;
 mod work_clock;
 
 pub(crate) use calendar::{Calendar, Due, Phase, Ticket};
@@ -20,11 +21,12 @@ pub const SECOND: Nanos = 1_000_000_000;
 /// A delay longer than any run, which can still be added to any moment in one.
 pub(crate) const FOREVER: Nanos = 1 << 62;
 
-/// The nearest whole number of nanoseconds, at most [`FOREVER`].
+/// The nearest whole number of nanoseconds to a time that is not negative, at most [`FOREVER`].
 #[inline(always)]
 pub(crate) fn round_nanos(nanos: f64) -> Nanos {
-    // Converting through a signed integer is one instruction, and an unsigned one is several.
-    (nanos + 0.5).min(FOREVER as f64) as i64 as Nanos
+    // Adding this leaves a float no room for a fraction, so its low bits are the answer. A cast costs twice as much.
+    const WHOLE: f64 = (1_u64 << 52) as f64;
+    if nanos < WHOLE { (nanos + WHOLE).to_bits() - WHOLE.to_bits() } else { nanos.min(FOREVER as f64) as i64 as Nanos }
 }
 
 /// A length of time in seconds.

@@ -48,7 +48,10 @@ impl Key {
     #[inline(always)]
     pub fn child(self, salt: Salt, position: u64) -> Self {
         // The rotation keeps children apart from this key's own draws; the odd multiplier spreads positions out.
-        Self(scramble((self.0.rotate_left(32) ^ salt.0).wrapping_add(position.wrapping_mul(0xd134_2543_de82_ef95))))
+        let unique = (self.0.rotate_left(32) ^ salt.0).wrapping_add(position.wrapping_mul(0xd134_2543_de82_ef95));
+        // One wide multiplication mixes enough, since the generator scrambles a key again for every draw.
+        let product = u128::from(unique) * 0xa076_1d64_78bd_642f;
+        Self(product as u64 ^ (product >> 64) as u64)
     }
 
     /// The key of a repeat. The first try keeps the key, so that wrapping steps in a policy leaves their draws alone.

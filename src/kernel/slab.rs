@@ -11,13 +11,17 @@ use std::{
 pub struct Id<T>(NonZeroU32, PhantomData<fn() -> T>);
 
 impl<T> Id<T> {
+    /// For a record that has yet to be filled in.
+    pub const UNUSED: Self = Self(NonZeroU32::MAX, PhantomData);
+
     /// The place as a number, for side tables.
     #[inline(always)]
     pub fn index(self) -> usize {
         self.0.get() as usize
     }
 
-    fn at(index: usize) -> Self {
+    /// The inverse of [`Self::index`].
+    pub(super) fn at(index: usize) -> Self {
         Self(u32::try_from(index).ok().and_then(NonZeroU32::new).expect("limits keep slabs small"), PhantomData)
     }
 }
@@ -76,6 +80,14 @@ pub struct Slab<T> {
 impl<T> Default for Slab<T> {
     fn default() -> Self {
         Self { records: Vec::new(), free: Vec::new() }
+    }
+}
+
+impl<T: Clone + Default> Slab<T> {
+    /// Takes a place for a record that the caller is about to write.
+    #[inline(always)]
+    pub fn claim(&mut self) -> Id<T> {
+        self.free.pop().unwrap_or_else(|| self.grow(T::default()))
     }
 }
 

@@ -4,7 +4,7 @@
 
 use super::{
     FOREVER, Nanos, round_nanos,
-    tournament::{EMPTY, Rank, SLOT_BITS, Tournament},
+    tournament::{EMPTY, Rank, SLOT_BITS, Tournament, Tree, time_of},
 };
 
 #[derive(Clone, Debug)]
@@ -52,20 +52,22 @@ impl<T: Copy> WorkClock<T> {
 
     /// Stops a job, and returns the work it had left.
     pub fn stop(&mut self, now: Nanos, slot: u32) -> Nanos {
-        ((self.jobs.remove(slot) >> 64) as Nanos).saturating_sub(self.reading(now))
+        time_of(self.jobs.remove(slot)).saturating_sub(self.reading(now))
     }
 
     /// The time until the next job is done, at the present speed.
-    pub fn until_next(&mut self, now: Nanos) -> Option<Nanos> {
+    pub fn until_next(&self, now: Nanos) -> Option<Nanos> {
         let least = self.jobs.least();
-        let work = ((least >> 64) as Nanos).saturating_sub(self.reading_then);
+        let work = time_of(least).saturating_sub(self.reading_then);
         (least != EMPTY).then(|| (self.changed_at + scaled(work, self.stretch)).saturating_sub(now))
     }
 
     /// Removes the job that [`Self::until_next`] spoke of.
     pub fn finish_next(&mut self) -> T {
         let least = self.jobs.least();
-        self.jobs.take(least)
+        let job = self.jobs.value(least);
+        self.jobs.remove(Tree::slot_of(least));
+        job
     }
 }
 

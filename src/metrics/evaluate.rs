@@ -93,7 +93,7 @@ impl Reading<'_> {
                 Some(meter.samples[Sample::Latency as usize].percentile(percent, failures)? / SECOND as f64)
             }
             Formula::LevelMean(level) => {
-                self.level(level, |gauge| gauge.area as f64).zip(length).map(|(area, length)| area / length)
+                self.level(level, |gauge| gauge.area() as f64).zip(length).map(|(area, length)| area / length)
             }
             Formula::LevelMax(level) => self.level(level, |gauge| gauge.max as f64),
             Formula::Unfinished => Some(meter.levels[Level::InFlight as usize].level as f64),
@@ -119,7 +119,7 @@ impl Reading<'_> {
             Some::<crate::model::Reason>(reason) => counts[reason as usize] as f64,
             None => counts.iter().sum::<u64>() as f64,
         };
-        let area = |level: Level| meter.levels[level as usize].area;
+        let area = |level: Level| meter.levels[level as usize].area();
         let count = |counter| self.term(Term::Count(counter));
         match term {
             Term::Count(Counter::Calls) => self.attempts[0] as f64,

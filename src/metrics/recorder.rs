@@ -257,7 +257,8 @@ impl Recorder {
                 for (group, areas) in areas.iter_mut().enumerate() {
                     let open = ledger.meters[group].level(Level::InFlight);
                     open.settle(now);
-                    areas[tape.next as usize - 1] = tape.totals.meters[group].level(Level::InFlight).area + open.area;
+                    areas[tape.next as usize - 1] =
+                        tape.totals.meters[group].level(Level::InFlight).area() + open.area();
                 }
                 if tape.next == tape.steps {
                     *summary = Some(tape.summarize(layout, &self.alarms, areas, now));
@@ -301,7 +302,7 @@ impl Recorder {
                 Purpose::Window { areas, .. } => {
                     let mut areas = areas.clone();
                     for (areas, meter) in areas.iter_mut().zip(&tape.totals.meters).filter(|_| tape.is_open()) {
-                        areas[tape.next as usize - 1] = meter.levels[Level::InFlight as usize].area;
+                        areas[tape.next as usize - 1] = meter.levels[Level::InFlight as usize].area();
                     }
                     measurements.windows.push(tape.summarize(&self.layout, &self.alarms, &areas, now));
                 }

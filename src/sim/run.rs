@@ -53,13 +53,29 @@ pub struct LimitHit {
     pub cause: String,
 }
 
+#[derive(Clone, Debug)]
+enum AnyEngine {
+    Plain(Engine<false>),
+    Detailed(Engine<true>),
+}
+
+/// Uses whichever engine a run has.
+macro_rules! with {
+    ($any:expr, $engine:ident => $use:expr) => {
+        match $any {
+            AnyEngine::Plain($engine) => $use,
+            AnyEngine::Detailed($engine) => $use,
+        }
+    };
+}
+
 /// One run of a plan: plain data, which can be paused, cloned and sent to another thread.
 #[derive(Clone, Debug)]
 pub struct Run {
     plan: Plan,
-    engine: Engine,
+    setup: Setup,
+    engine: AnyEngine,
     recorder: Recorder,
-    limits: Limits,
     /// The timed events before this have switched.
     switched_until: Nanos,
     /// The time and the count of events when time was last seen to have passed.
@@ -73,9 +89,13 @@ impl Run {
         let program = plan.program_at(0);
         let mut run = Self {
             plan: plan.clone(),
-            engine: Engine::new(plan, setup),
+            setup: setup.clone(),
+            engine: if plan.needs_details() || setup.tracing.is_some() {
+                AnyEngine::Detailed(Engine::new(plan, setup))
+            } else {
+                AnyEngine::Plain(Engine::new(plan, setup))
+            },
             recorder: Recorder::new(plan.layout(), &setup.recording, program.duration),
-            limits: setup.limits,
             switched_until: 0,
             last_moved: (0, 0),
             stopped: None,
@@ -89,12 +109,12 @@ impl Run {
 
     /// How far the run has got.
     pub fn now(&self) -> Time {
-        Time(self.engine.now())
+        Time(with!(&self.engine, engine => engine.now()))
     }
 
     /// How many events it has handled: the cost of the simulation so far.
     pub fn events(&self) -> u64 {
-        self.engine.steps()
+        with!(&self.engine, engine => engine.steps())
     }
 
     /// Handles everything before `time`, or before the model's duration if that is sooner.
@@ -106,7 +126,7 @@ impl Run {
     pub fn advance_some(&mut self, time: Time, events: u64) -> Result<bool, LimitHit> {
         let (plan, pause_at) = (self.plan.clone(), self.events().saturating_add(events));
         let target = time.0.min(plan.program_at(0).duration);
-        while target >= self.engine.now() {
+        while target >= self.now().0 {
             let program = plan.program_at(self.switched_until.saturating_sub(1));
             let edge = self.recorder.next_edge().map_or(target, |edge| edge.min(target));
             let switch = plan.next_switch(self.switched_until).filter(|&switch| switch < edge);
@@ -116,11 +136,11 @@ impl Run {
             }
             if let Some(switch) = switch {
                 self.switched_until = switch + 1;
-                self.engine.switch(plan.program_at(switch), !std::ptr::eq(program, plan.program_at(switch)));
+                with!(&mut self.engine, engine => engine.switch(plan.program_at(switch), !std::ptr::eq(program, plan.program_at(switch))));
                 continue;
             }
             if self.recorder.next_edge() == Some(edge) {
-                self.engine.cross_edge(program, &mut self.recorder);
+                with!(&mut self.engine, engine => engine.cross_edge(program, &mut self.recorder));
             }
             if edge == target {
                 break;
@@ -136,7 +156,7 @@ impl Run {
             }
             // Bursts end at fixed counts, so a limit is met at the same event however the run is paused or recorded.
             let burst = BURST - self.events() % BURST;
-            if self.engine.run_to(program, horizon, burst) {
+            if with!(&mut self.engine, engine => engine.run_to(program, horizon, burst)) {
                 return Ok(true);
             }
             self.enforce_limits(program);
@@ -147,26 +167,27 @@ impl Run {
     }
 
     fn enforce_limits(&mut self, program: &Program) {
-        let (now, events) = (self.engine.now(), self.events());
+        let (now, events) = (self.now().0, self.events());
         if now > self.last_moved.0 {
             self.last_moved = (now, events);
         }
         let projected = events as f64 * program.duration as f64 / now.max(1) as f64;
-        if self.engine.is_overfull() {
-            let (limit, culprit) = (self.limits.in_flight, self.engine.fullest_place(program));
+        if with!(&self.engine, engine => engine.is_overfull()) {
+            let (limit, culprit) =
+                (self.setup.limits.in_flight, with!(&self.engine, engine => engine.fullest_place(program)));
             self.stop(format!("more than {limit} tasks, requests and branches are in flight; {culprit}"));
-        } else if events - self.last_moved.1 > self.limits.at_one_instant {
-            let limit = self.limits.at_one_instant;
+        } else if events - self.last_moved.1 > self.setup.limits.at_one_instant {
+            let limit = self.setup.limits.at_one_instant;
             self.stop(format!("{limit} events happened without time passing; look for a retry, loop or closed client that takes no time"));
-        } else if events > self.limits.events
-            || events > STEPS_TO_JUDGE_PACE && projected > 5.0 * self.limits.events as f64
+        } else if events > self.setup.limits.events
+            || events > STEPS_TO_JUDGE_PACE && projected > 5.0 * self.setup.limits.events as f64
         {
             self.stop(format!("it has taken {events} events so far; {}", self.advice_on_length()));
         }
     }
 
     fn advice_on_length(&self) -> String {
-        format!("the limit is {} events, so shorten the duration or lower the load", self.limits.events)
+        format!("the limit is {} events, so shorten the duration or lower the load", self.setup.limits.events)
     }
 
     fn stop(&mut self, cause: String) {
@@ -177,22 +198,23 @@ impl Run {
     /// plan from time 0 would.
     pub fn fork(&self, plan: &Plan) -> Result<Self, Problem> {
         self.plan.check_can_become(plan)?;
-        let mut fork =
-            Self { plan: plan.clone(), switched_until: self.switched_until.max(self.engine.now()), ..self.clone() };
-        if plan.needs_details() {
-            fork.engine.keep_details();
+        if plan.needs_details() && matches!(self.engine, AnyEngine::Plain(_)) {
+            // This run has not kept what the new events need, so the fork catches up from the start.
+            let mut fork = Self::new(plan, &self.setup);
+            fork.stopped = fork.advance_to(self.now()).err();
+            return Ok(fork);
         }
-        Ok(fork)
+        Ok(Self { plan: plan.clone(), switched_until: self.switched_until.max(self.now().0), ..self.clone() })
     }
 
     /// What has been measured so far.
     pub fn measurements(&self) -> Measurements {
-        self.engine.measurements(self.plan.program_at(0), &self.recorder)
+        with!(&self.engine, engine => engine.measurements(self.plan.program_at(0), &self.recorder))
     }
 
     /// The spans of each traced task.
     pub fn traces(&self) -> Vec<Vec<Span>> {
-        self.engine.traces()
+        with!(&self.engine, engine => engine.traces())
     }
 
     /// Stops all arrivals and events, runs until nothing is pending, and lists whatever is left or does not add up.
@@ -200,10 +222,10 @@ impl Run {
     pub fn drain_and_audit(mut self) -> Vec<String> {
         let plan = self.plan.clone();
         let program = plan.program_at(self.switched_until.saturating_sub(1));
-        let mut faults = self.engine.audit(program);
-        self.engine.begin_drain(program);
+        let mut faults = with!(&self.engine, engine => engine.audit(program));
+        with!(&mut self.engine, engine => engine.begin_drain(program));
         match self.run_to(program, (2 * FOREVER, Phase::Finish), u64::MAX) {
-            Ok(_) => faults.extend(self.engine.audit_drained(program)),
+            Ok(_) => faults.extend(with!(&self.engine, engine => engine.audit_drained(program))),
             Err(limit) => faults.push(format!("the drain {limit}")),
         }
         faults

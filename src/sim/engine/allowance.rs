@@ -9,7 +9,7 @@ use crate::kernel::{FOREVER, Nanos, Phase, Ticket};
 use crate::model::Reason;
 use crate::sim::plan::{BudgetPlan, Destination, Program, Try};
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     fn task_budget<'a>(&self, program: &'a Program, task: TaskId) -> Option<&'a BudgetPlan> {
         let task = &self.tasks[task];
         program.clients[task.client as usize]

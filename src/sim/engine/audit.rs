@@ -29,7 +29,7 @@ fn tally<K: Hash + Eq>(keys: impl Iterator<Item = (K, u32)>) -> impl Fn(K) -> u6
     move |key| counts.get(&key).copied().unwrap_or(0)
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     fn live_frames(&self) -> Vec<FrameId> {
         self.frames.ids().into_iter().filter(|&id| self.frames[id].state != State::Gone).collect()
     }
@@ -39,7 +39,7 @@ impl Engine {
         let (mut findings, live) = (Findings::default(), self.live_frames());
         self.audit_services(program, &live, &mut findings);
         self.audit_tasks(&live, &mut findings);
-        if self.is_detailed {
+        if DETAILED {
             self.audit_gates(&live, &mut findings);
         }
         findings.0

@@ -27,7 +27,7 @@ impl Program {
     }
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     #[inline(always)]
     pub(super) fn begin_call(&mut self, program: &Program, id: FrameId, op: &Try) -> Next {
         self.frames[id].progress = 0;
@@ -40,7 +40,7 @@ impl Engine {
     #[inline(always)]
     fn attempt(&mut self, program: &Program, id: FrameId, op: &Try) -> Next {
         let Some(to) = &op.to else { return self.attempt_body(id, op) };
-        if self.is_detailed && !self.may_send_at_once(program, id, to) {
+        if DETAILED && !self.may_send_at_once(program, id, to) {
             return None;
         }
         if self.is_alone() {
@@ -94,9 +94,7 @@ impl Engine {
 
     #[inline(always)]
     fn send_to(&mut self, program: &Program, id: FrameId, op: &Try, to: &Destination) -> Next {
-        if self.is_detailed
-            && let Some(failure) = self.forbids_sending(program, id, to)
-        {
+        if DETAILED && let Some(failure) = self.forbids_sending(program, id, to) {
             self.return_unspent_credit(program, id);
             return self.hear_at_once(program, id, Some(failure));
         }
@@ -106,7 +104,7 @@ impl Engine {
         self.count_attempt(program, task, to, is_repeat);
         self.await_reply(id, op);
         let request = self.spawn(id, Role::Request, key, program.services[to.service].start);
-        if self.is_detailed && self.dispatch(program, id, request, op) {
+        if DETAILED && self.dispatch(program, id, request, op) {
             return None;
         }
         self.reach(program, request, to.service)
@@ -156,7 +154,7 @@ impl Engine {
             self.meter(link).count(Counter::Timeouts);
         }
         self.stop_children(program, id, Reason::Timeout);
-        if self.is_detailed {
+        if DETAILED {
             self.details_mut(id).advice = 0;
         }
         self.retry_or_fail(program, id, op, Failure::transient(Reason::Timeout))
@@ -199,7 +197,7 @@ impl Engine {
         let frame = &self.frames[id];
         let (attempts, is_in_budget) = (frame.progress + 1, frame.is_in_budget);
         let random = frame.key.child(op.salt, frame.progress.into()).random(JITTER);
-        let details = self.details.get(id.index());
+        let details = self.details_if_kept(id);
         let (advice, previous_wait) = details.map_or((0, 0), |details| (details.advice, details.previous_wait));
         let previous_wait = if attempts == 1 { 0 } else { previous_wait };
         if is_in_budget && retry::covers(retry, failure.heard) {
@@ -207,13 +205,13 @@ impl Engine {
         }
         let again = retry::decide(retry, &Setback { reason: failure.heard, attempts, advice, previous_wait }, random)
             .ok_or(failure)?;
-        if self.is_detailed {
+        if DETAILED {
             self.check_task_may_retry(program, id, op, again.wait, failure)?;
         }
         if is_in_budget && !self.withdraw_from_budget(program, id, op, again.cost) {
             return Err(failure);
         }
-        if self.is_detailed {
+        if DETAILED {
             self.details_mut(id).previous_wait = again.wait;
             self.task_details_mut(self.frames[id].task).retries += 1;
         }

@@ -24,7 +24,7 @@ pub struct CreditBook {
     adapted: u32,
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     pub(super) fn open_credits(&mut self, program: &Program, index: usize) {
         let service = &program.services[index];
         self.services[index].credits.waiting.resize(service.reservations.len().max(1), BTreeSet::new());
@@ -53,7 +53,7 @@ impl Engine {
                 Some(self.group_of(id, per, to.caller))
             }
             _ => std::iter::once(to.caller as usize)
-                .chain(task.further_groups())
+                .chain(task.groups::<DETAILED>().further())
                 .find_map(|key| service.reservation_of.get(&(key as u32)).copied()),
         };
         let Some(account) = account else { return true };

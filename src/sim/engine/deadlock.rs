@@ -22,7 +22,7 @@ enum Hope {
     Credit(usize, u32),
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     pub(super) fn stuck_frames(&self, program: &Program) -> Vec<FrameId> {
         let mut frames = self.frames.ids();
         let mut pending = self.first_hopes(program, &frames);
@@ -46,7 +46,7 @@ impl Engine {
         let mut hopes = Vec::new();
         for &id in frames {
             let frame = &self.frames[id];
-            let has_deadline = self.details.get(id.index()).is_some_and(|details| details.deadline_timer.is_set())
+            let has_deadline = self.details_if_kept(id).is_some_and(|details| details.deadline_timer.is_set())
                 || frame.role == Role::Task
                     && self.task_details.get(frame.task.index()).is_some_and(|task| task.has_timer());
             if frame.timer.is_set() || has_deadline {
@@ -84,7 +84,7 @@ impl Engine {
                 let frame = &self.frames[id];
                 pending.extend(frame.parent.map(Hope::Moves));
                 pending.extend(frame.has_worker.then_some(Hope::Worker(frame.replica)));
-                let Some(details) = self.details.get(id.index()) else { return };
+                let Some(details) = self.details_if_kept(id) else { return };
                 if let Duty::Permits(permits) = details.duty {
                     pending.push(Hope::Gate(self.permits[permits].gate));
                 }
@@ -121,7 +121,7 @@ impl Engine {
     pub(super) fn count_deadlocked(&mut self, program: &Program) {
         let mut tasks = FxHashSet::default();
         for id in self.stuck_frames(program) {
-            let (frame, details) = (&self.frames[id], self.details.get(id.index()));
+            let (frame, details) = (&self.frames[id], self.details_if_kept(id));
             let (task, is_deferred) = (frame.task, details.is_some_and(|details| details.duty == Duty::Deferred));
             let holds_up_task = (frame.role == Role::Task || is_deferred) && self.tasks[task].is_open;
             let service = frame.is_admitted.then(|| self.service_of(program, frame.replica).scope);

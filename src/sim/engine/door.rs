@@ -25,7 +25,7 @@ pub struct Refusal {
     pub relief: Option<Nanos>,
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     #[inline(always)]
     pub(super) fn reach(&mut self, program: &Program, id: FrameId, index: usize) -> Next {
         let (service, state) = (&program.services[index], &self.services[index]);
@@ -35,7 +35,7 @@ impl Engine {
             return next;
         }
         let replica = match self.services[index].active[..] {
-            [only] if !self.is_detailed => only,
+            [only] if !DETAILED => only,
             _ => self.pick_replica(program, id, index),
         };
         self.frames[id].replica = replica;
@@ -64,9 +64,7 @@ impl Engine {
     #[inline(always)]
     fn knock(&mut self, program: &Program, id: FrameId, service: &ServicePlan) -> Next {
         let mut traits = Traits::default();
-        if self.is_detailed
-            && let Some(next) = self.screen(program, id, service, &mut traits)
-        {
+        if DETAILED && let Some(next) = self.screen(program, id, service, &mut traits) {
             return next;
         }
         let replica = &self.replicas[self.frames[id].replica as usize];
@@ -74,7 +72,9 @@ impl Engine {
             self.admit(program, id, service);
             return self.start(program, id, service);
         }
-        if !replica.line.has_room(&service.queue, &traits) && !self.evicts_for(program, id, service, &traits) {
+        if !replica.line.has_room(&service.queue, &traits)
+            && !(DETAILED && self.evicts_for(program, id, service, &traits))
+        {
             return self.overflow(program, id, service);
         }
         self.admit(program, id, service);
@@ -113,14 +113,14 @@ impl Engine {
     fn admit(&mut self, program: &Program, id: FrameId, service: &ServicePlan) {
         let (now, frame) = (self.now(), &mut self.frames[id]);
         frame.is_admitted = true;
-        let task = frame.task;
-        let is_first = !std::mem::replace(&mut self.tasks[task].is_admitted, true);
-        self.each_group(task, |meter| meter.counters[Counter::Admitted as usize] += u64::from(is_first));
+        let task = &mut self.tasks[frame.task];
+        let (is_first, groups) = (!std::mem::replace(&mut task.is_admitted, true), task.groups::<DETAILED>());
+        self.each_of(groups, |meter| meter.counters[Counter::Admitted as usize] += u64::from(is_first));
         let meter = self.meter(service.scope);
         meter.count(Counter::Offered);
         meter.count(Counter::Admitted);
         meter.level(Level::InFlight).shift(now, 1);
-        if self.is_detailed {
+        if DETAILED {
             self.occupy(program, id, service, 1);
         }
     }
@@ -145,13 +145,14 @@ impl Engine {
     #[inline(never)]
     fn overflow(&mut self, program: &Program, id: FrameId, service: &ServicePlan) -> Next {
         let action = match service.queue.settings.overflow {
+            _ if !DETAILED => Action::Reject,
             Overflow::Reject | Overflow::EvictOldest | Overflow::EvictLeastUrgent => Action::Reject,
             Overflow::Degrade => Action::Degrade,
             Overflow::Spill => Action::Defer,
             Overflow::Drop => {
                 let failure = Failure::transient(Reason::Dropped);
                 self.count_rejection(program, id, service, failure);
-                self.close_request_details(program, id, Ending::Failed(failure));
+                self.close_request_details(program, id, Ending::Failed(failure), false);
                 self.hand_back(program, id, Some(failure));
                 return None;
             }
@@ -163,10 +164,10 @@ impl Engine {
     fn turn_away(&mut self, program: &Program, id: FrameId, service: &ServicePlan, refusal: Refusal) -> Next {
         let quality = service.settings.degraded.as_ref().map(|degraded| degraded.quality.0);
         match refusal.action {
-            Action::Degrade if quality.is_some_and(|quality| self.lower_quality(program, id, quality)) => {
+            Action::Degrade if DETAILED && quality.is_some_and(|quality| self.lower_quality(program, id, quality)) => {
                 self.degrade(program, id, service)
             }
-            Action::Defer if self.spills(program, id, service) => self.refuse(program, id, None),
+            Action::Defer if DETAILED && self.spills(program, id, service) => self.refuse(program, id, None),
             _ => {
                 let failure = self.explain(id, service, refusal);
                 self.count_rejection(program, id, service, failure);
@@ -179,7 +180,7 @@ impl Engine {
     #[inline(always)]
     fn explain(&mut self, id: FrameId, service: &ServicePlan, Refusal { reason, action, relief }: Refusal) -> Failure {
         let is_final = action == Action::Forbid;
-        if let Some(settings) = service.settings.retry_after.as_ref().filter(|_| !is_final) {
+        if let Some(settings) = service.settings.retry_after.as_ref().filter(|_| DETAILED && !is_final) {
             let frame = &self.frames[id];
             let relief = relief.unwrap_or_else(|| self.expected_wait(frame.replica, None));
             self.details_mut(id).advice = advice::advise(settings, relief, frame.key.fraction(ADVICE));
@@ -191,7 +192,7 @@ impl Engine {
     #[inline(always)]
     fn count_rejection(&mut self, program: &Program, id: FrameId, service: &ServicePlan, failure: Failure) {
         let frame = &self.frames[id];
-        let origin = self.details.get(id.index()).map(|details| details.origin).filter(|&origin| origin > 0);
+        let origin = self.details_if_kept(id).map(|details| details.origin);
         let origin = origin.or(frame.parent.map(|caller| self.frames[caller].at));
         let (task, replica) = (frame.task, frame.replica);
         self.count_refused(task, origin.map(|origin| program.destination_at(origin).link), service, failure);

@@ -2,7 +2,7 @@
 
 use super::{
     Engine, Next,
-    frame::{Duty, Failure, FrameId, Role, State},
+    frame::{Duty, Failure, Frame, FrameId, Role, State},
 };
 use crate::model::Reason;
 use crate::sim::plan::{Op, Program};
@@ -29,7 +29,7 @@ impl Ending {
     }
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     /// Ends a frame that waits for nothing and has no children.
     #[inline(always)]
     pub(super) fn finish(&mut self, program: &Program, id: FrameId, ending: Ending) -> Next {
@@ -47,6 +47,7 @@ impl Engine {
                 let parent = self.hand_back(program, id, ending.failure())?;
                 self.hear(program, parent, ending.failure())
             }
+            Role::Detached if !DETAILED => unreachable!("detached steps need details"),
             Role::Detached => {
                 self.end_detached(program, id, ending.failure());
                 None
@@ -64,7 +65,7 @@ impl Engine {
 
     #[inline(always)]
     fn settle_duty(&mut self, program: &Program, id: FrameId, ending: Ending) {
-        if self.is_detailed {
+        if DETAILED {
             match self.details(id).duty {
                 Duty::None | Duty::Deferred => {}
                 Duty::Permits(permits) => self.release_permits(program, permits, ending),
@@ -76,13 +77,16 @@ impl Engine {
     /// Frees an ended frame. Its work passes to its parent, which is returned, or else was wasted.
     #[inline(always)]
     pub(super) fn hand_back(&mut self, program: &Program, id: FrameId, failure: Option<Failure>) -> Option<FrameId> {
+        let Frame { task, work, .. } = self.frames[id];
         let parent = self.unlink(id);
-        let (task, work) = (self.frames[id].task, self.frames[id].work);
         match parent.filter(|_| failure.is_none()) {
-            Some(parent) => self.frames[parent].work = self.frames[parent].work.saturating_add(work),
+            Some(parent) => {
+                let parent = &mut self.frames[parent];
+                parent.work = parent.work.saturating_add(work);
+            }
             None => self.count_work(task, work, true),
         }
-        if self.is_detailed {
+        if DETAILED {
             self.hand_back_details(program, id, parent, failure);
         }
         if parent.is_none() {
@@ -126,10 +130,10 @@ impl Engine {
         match state {
             State::Working => self.stop_work(program, id),
             State::Queued => self.leave_queue(program, id),
-            State::Held => self.leave_gate(program, id),
+            State::Held if DETAILED => self.leave_gate(program, id),
             State::Parked | State::Hung => self.leave_fault(program, id, state),
-            State::Stalled => self.leave_pipe(id),
-            State::Sending if self.is_detailed => self.return_unspent_credit(program, id),
+            State::Stalled if DETAILED => self.leave_pipe(id),
+            State::Sending if DETAILED => self.return_unspent_credit(program, id),
             _ => {}
         }
         self.calendar.cancel(&mut self.frames[id].timer);
@@ -172,7 +176,7 @@ impl Engine {
     fn orphan(&mut self, program: &Program, request: FrameId) {
         self.unlink(request);
         self.tasks[self.frames[request].task].holders += 1;
-        if !self.pipes.is_empty() {
+        if DETAILED && !self.pipes.is_empty() {
             self.lose_reader(program, request);
         }
     }

@@ -8,10 +8,10 @@ use crate::kernel::Phase;
 use crate::model::{Join, Reason, metric::Counter};
 use crate::sim::plan::{Fan, FanKind, Op, Program};
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     pub(super) fn begin_fan(&mut self, program: &Program, id: FrameId, fan: &Fan) -> Next {
         let mut count = fan.count.count(self.frames[id].key);
-        if self.is_detailed {
+        if DETAILED {
             if fan.kind == FanKind::Fanout {
                 match self.narrow_to_budget(program, id, count) {
                     Ok(allowed) => count = allowed,
@@ -36,7 +36,7 @@ impl Engine {
     fn start_branches(&mut self, id: FrameId, fan: &Fan) -> Next {
         let mut first = None;
         while self.frames[id].unstarted > 0 && self.frames[id].open < fan.parallel {
-            if let Some(stagger) = fan.stagger {
+            if let Some(stagger) = fan.stagger.filter(|_| DETAILED) {
                 let now = self.now();
                 let next_branch_at = &mut self.details_mut(id).next_branch_at;
                 if *next_branch_at > now {
@@ -55,7 +55,7 @@ impl Engine {
                 Some(_) => self.run_later(Some(branch)),
             }
         }
-        if fan.stagger.is_some() || fan.join != Join::All {
+        if DETAILED && (fan.stagger.is_some() || fan.join != Join::All) {
             self.set_fan_timer(id, fan);
         }
         first
@@ -85,7 +85,7 @@ impl Engine {
                 self.each_group(task, |meter| meter.counters[Counter::Hedges as usize] += u64::from(number > 0));
             }
         }
-        if self.is_detailed && fan.kind != FanKind::Hedge {
+        if DETAILED && fan.kind != FanKind::Hedge {
             let inherited = &mut self.details_mut(branch).inherited;
             inherited.identity = inherited.identity.child(salt, number.into());
             self.trace_branch(branch);
@@ -145,7 +145,9 @@ impl Engine {
             _ => {
                 if let Some(failure) = failure {
                     frame.failure = Some(failure);
-                    self.details.get_mut(id.index()).into_iter().for_each(|details| details.branches_failed += 1);
+                    if DETAILED {
+                        self.details_mut(id).branches_failed += 1;
+                    }
                 }
                 let (succeeded, needed, _) = self.tally(id, fan);
                 let waits_for_all = matches!(fan.join, Join::Ready { .. });
@@ -175,7 +177,7 @@ impl Engine {
     /// Stops the remaining branches, and goes on if enough have succeeded.
     fn close_fan(&mut self, program: &Program, id: FrameId, fan: &Fan, failure: Failure) -> Next {
         let (succeeded, needed, total) = self.tally(id, fan);
-        let advice = self.details.get(id.index()).map(|details| details.advice);
+        let advice = self.details_if_kept(id).map(|details| details.advice);
         self.calendar.cancel(&mut self.frames[id].timer);
         self.stop_children(program, id, Reason::Cancelled);
         if let Some(advice) = advice {

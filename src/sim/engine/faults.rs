@@ -66,7 +66,7 @@ fn either(first: f64, second: f64) -> f64 {
     1.0 - (1.0 - first) * (1.0 - second)
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     /// Applies the events that are active now, and any new settings.
     pub fn switch(&mut self, program: &Program, is_retuned: bool) {
         let now = self.now();
@@ -118,11 +118,7 @@ impl Engine {
         for index in 0..self.replicas.len() {
             let service = self.service_of(program, index as u32);
             let traits = |id| {
-                if self.is_detailed && self.details(id).origin > 0 {
-                    self.request_traits(program, id, service)
-                } else {
-                    Traits::default()
-                }
+                if DETAILED { self.request_traits(program, id, service) } else { Traits::default() }
             };
             let waiters = self.replicas[index].line.waiters(&self.frames).map(|id| (id, traits(id))).collect();
             self.replicas[index].line.arrange(&service.queue, waiters);

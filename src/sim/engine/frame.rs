@@ -111,6 +111,12 @@ pub struct Frame {
     pub has_worker: bool,
 }
 
+impl Default for Frame {
+    fn default() -> Self {
+        Self::new(Role::Task, Key::default(), FAIL, TaskId::UNUSED, 0)
+    }
+}
+
 impl Frame {
     #[inline(always)]
     pub fn new(role: Role, key: Key, at: Address, task: TaskId, now: Nanos) -> Self {
@@ -248,25 +254,23 @@ pub struct Details {
     pub mark: Option<Mark>,
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     /// Makes a frame that runs for another, which waits for it.
     #[inline(always)]
     pub(super) fn spawn(&mut self, parent_id: FrameId, role: Role, key: Key, at: Address) -> FrameId {
-        let parent = &self.frames[parent_id];
-        let mut frame = Frame {
-            parent: Some(parent_id),
-            older_sibling: parent.child,
-            ..Frame::new(role, key, at, parent.task, self.now())
-        };
+        let (now, id) = (self.now(), self.frames.claim());
+        let parent = &mut self.frames[parent_id];
+        let older_sibling = parent.child.replace(id);
+        let mut frame = Frame { parent: Some(parent_id), older_sibling, ..Frame::new(role, key, at, parent.task, now) };
         if role == Role::Branch {
             (frame.replica, frame.is_in_fanout, frame.is_repeat) =
                 (parent.replica, parent.is_in_fanout, parent.is_repeat);
         }
-        let id = self.frames.insert(frame);
-        if let Some(sibling) = self.frames[parent_id].child.replace(id) {
+        self.frames[id] = frame;
+        if let Some(sibling) = older_sibling {
             self.frames[sibling].newer_sibling = Some(id);
         }
-        if self.is_detailed {
+        if DETAILED {
             self.inherit_details(parent_id, id);
         }
         id
@@ -291,6 +295,11 @@ impl Engine {
     #[inline(always)]
     pub(super) fn details(&self, id: FrameId) -> &Details {
         &self.details[id.index()]
+    }
+
+    #[inline(always)]
+    pub(super) fn details_if_kept(&self, id: FrameId) -> Option<&Details> {
+        DETAILED.then(|| self.details(id))
     }
 
     #[inline(always)]
@@ -326,7 +335,7 @@ impl Engine {
     #[inline(always)]
     pub(super) fn block(&mut self, id: FrameId, state: State) {
         self.frames[id].state = state;
-        if self.tracer.is_some() {
+        if DETAILED && self.tracer.is_some() {
             self.trace_state(id);
         }
     }

@@ -91,7 +91,7 @@ impl Gates {
     }
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     /// The link on which a waiting frame's attempt will go, if it is part of a call.
     fn link_of(&self, program: &Program, id: FrameId) -> Option<usize> {
         match program.op(self.frames[id].at) {
@@ -227,7 +227,7 @@ impl Engine {
     }
 
     /// The scopes, besides its task's groups, at which a frame held at the sender is counted.
-    fn held_scopes(&self, program: &Program, id: FrameId) -> impl Iterator<Item = usize> + use<> {
+    fn held_scopes(&self, program: &Program, id: FrameId) -> impl Iterator<Item = usize> + use<DETAILED> {
         let ends = |link: usize| program.roster.scopes()[link].ends.map(|[_, service]| [link, service]);
         self.link_of(program, id).and_then(ends).into_iter().flatten()
     }

@@ -29,9 +29,9 @@ fn budget_settings(op: &Try) -> Option<&RetryBudget> {
     op.retry.as_ref()?.budget.as_ref()
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     fn layer_key(&self, id: FrameId, layer: LayerRef, is_shared: bool) -> LayerKey {
-        let task = self.task_details.get(self.frames[id].task.index()).filter(|_| layer.is_per_instance && !is_shared);
+        let task = (DETAILED && layer.is_per_instance && !is_shared).then(|| self.task_details(self.frames[id].task));
         LayerKey { index: layer.index, instance: task.map_or(0, |task| task.instance) }
     }
 
@@ -59,7 +59,7 @@ impl Engine {
     #[inline(never)]
     pub(super) fn reward_budget(&mut self, program: &Program, id: FrameId, op: &Try) {
         if let Some(settings) = budget_settings(op) {
-            let details = self.details.get(id.index()).filter(|_| self.frames[id].progress > 0);
+            let details = self.details_if_kept(id).filter(|_| self.frames[id].progress > 0);
             let cost = details.map(|details| details.retry_cost);
             self.budget_of(program, id, op).attempt_succeeded(settings, cost);
         }
@@ -76,7 +76,9 @@ impl Engine {
         let (now, is_retry) = (self.now(), self.frames[id].progress > 0);
         let Some(settings) = budget_settings(op) else { return true };
         let cost = cost.unwrap_or(settings.cost.0);
-        self.details.get_mut(id.index()).into_iter().for_each(|details| details.retry_cost = cost);
+        if DETAILED {
+            self.details_mut(id).retry_cost = cost;
+        }
         self.budget_of(program, id, op).withdraw(settings, now, cost, is_retry)
     }
 

@@ -10,7 +10,7 @@ use crate::kernel::{Phase, Salt};
 use crate::model::{Reason, metric::Counter};
 use crate::sim::plan::{Address, Op, Program};
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     #[inline(always)]
     pub(super) fn step(&mut self, program: &Program, id: FrameId) -> Next {
         let frame = &self.frames[id];
@@ -24,9 +24,8 @@ impl Engine {
 
     #[inline(never)]
     fn step_rare(&mut self, program: &Program, id: FrameId, op: &Op) -> Next {
-        let (key, at) = (self.frames[id].key, self.frames[id].at);
+        let key = self.frames[id].key;
         match *op {
-            Op::End | Op::Busy(_) | Op::Try(_) => unreachable!("the common ops are handled"),
             Op::Abort => {
                 let failure = self.frames[id].failure.expect("a frame sent to fail holds its failure");
                 self.finish(program, id, Ending::Failed(failure))
@@ -47,11 +46,6 @@ impl Engine {
                 self.fail(id, Failure::transient(Reason::Error))
             }
             Op::Fail { .. } => self.go_on(id),
-            Op::Scope { .. } => self.enter(id, at + 1),
-            Op::Measure(ref measure) => self.measure(id, measure),
-            Op::Guard(guard) => self.guard(program, id, guard),
-            Op::Acquire(ref acquire) => self.acquire(program, id, acquire),
-            Op::Ladder { ref rungs, .. } => self.descend_ladder(program, id, rungs, None),
             Op::Lookup { cache, salt, hit } => self.look_up(program, id, cache, salt, hit),
             Op::Fill { cache, salt } => {
                 let settings = &program.caches[cache].1;
@@ -60,6 +54,19 @@ impl Engine {
                 }
                 self.go_on(id)
             }
+            _ if DETAILED => self.step_detailed(program, id, op),
+            _ => unreachable!("{op:?} needs details"),
+        }
+    }
+
+    fn step_detailed(&mut self, program: &Program, id: FrameId, op: &Op) -> Next {
+        let (key, at) = (self.frames[id].key, self.frames[id].at);
+        match *op {
+            Op::Scope { .. } => self.enter(id, at + 1),
+            Op::Measure(ref measure) => self.measure(id, measure),
+            Op::Guard(guard) => self.guard(program, id, guard),
+            Op::Acquire(ref acquire) => self.acquire(program, id, acquire),
+            Op::Ladder { ref rungs, .. } => self.descend_ladder(program, id, rungs, None),
             Op::Detach { is_deferred, next } => {
                 self.detach(id, at + 1, is_deferred);
                 self.go_to(id, next)
@@ -78,6 +85,17 @@ impl Engine {
                 self.bill_output(program, id, 0);
                 self.go_on(id)
             }
+            _ => unreachable!("{op:?} is run in every model"),
+        }
+    }
+
+    /// Sets going a frame that is not the one in hand. Most begin with work, which can start at once.
+    #[inline(always)]
+    pub(super) fn set_going(&mut self, program: &Program, id: FrameId) {
+        let frame = &self.frames[id];
+        match program.op(frame.at) {
+            Op::Busy(time) => _ = self.work(id, time.time(frame.key), Clock::Work),
+            _ => self.run_later(Some(id)),
         }
     }
 
@@ -100,7 +118,7 @@ impl Engine {
     fn hear_child(&mut self, program: &Program, id: FrameId, op: &Op, failure: Option<Failure>) -> Next {
         match (op, failure) {
             (Op::Fan(fan), _) => self.hear_branch(program, id, fan, failure),
-            (Op::Ladder { rungs, .. }, Some(_)) => self.descend_ladder(program, id, rungs, failure),
+            (Op::Ladder { rungs, .. }, Some(_)) if DETAILED => self.descend_ladder(program, id, rungs, failure),
             (_, Some(failure)) => self.fail(id, failure),
             (&(Op::Scope { next } | Op::Ladder { next, .. }), None) => self.go_to(id, next),
             (op, None) => unreachable!("{op:?} waits for nothing that can succeed"),

@@ -7,7 +7,7 @@ use super::{
 use crate::model::{Reason, metric::Level};
 use crate::sim::plan::{Program, Rung};
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     /// Takes the first usable rung, or after a failure the first one further down.
     pub(super) fn descend_ladder(
         &mut self,

@@ -5,6 +5,7 @@ use super::{
     door::Refusal,
     ending::Ending,
     frame::{FrameId, Payload},
+    llm::output_cost,
 };
 use crate::kernel::{Nanos, Salt, round_nanos};
 use crate::metrics::SIZE_SCALE;
@@ -75,7 +76,7 @@ fn reading(meter: Meter, payload: &Payload, output: f64, prices: &Prices) -> f64
         Meter::UncachedTokens => (payload.input - payload.cached).into(),
         Meter::OutputTokens => output,
         Meter::Tokens => f64::from(payload.input) + output,
-        Meter::Cost => payload.input_cost(prices) + prices.of_output(output),
+        Meter::Cost => payload.input_cost(prices) + output_cost(output, prices),
         Meter::Size => payload.size as f64 / SIZE_SCALE,
     }
 }
@@ -100,7 +101,7 @@ impl ServicePlan {
     }
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     /// Takes a request through the limits it has not yet passed, charging each.
     pub(super) fn apply_limits(&mut self, program: &Program, id: FrameId, service: &ServicePlan) -> Verdict {
         let replica = self.frames[id].replica;

@@ -119,7 +119,7 @@ impl Line {
     }
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     /// The key by which a frame is grouped. `caller` is the key of whoever sent it.
     pub(super) fn group_of(&self, id: FrameId, per: Per, caller: u32) -> u32 {
         let task = &self.tasks[self.frames[id].task];

@@ -26,20 +26,16 @@ impl Payload {
     }
 }
 
-impl Prices {
-    pub(super) fn of_output(&self, tokens: f64) -> f64 {
-        tokens * self.output.0 / TOKENS_PER_PRICE
-    }
+pub fn output_cost(tokens: f64, prices: &Prices) -> f64 {
+    tokens * prices.output.0 / TOKENS_PER_PRICE
 }
 
-impl Llm {
-    /// The nanoseconds per output token with this many requests running.
-    pub(super) fn token_time(&self, running: u32) -> f64 {
-        self.per_output_token.0 as f64 + self.per_batch.0 as f64 * f64::from(running)
-    }
+/// The nanoseconds per output token with this many requests running.
+pub fn token_time(llm: &Llm, running: u32) -> f64 {
+    llm.per_output_token.0 as f64 + llm.per_batch.0 as f64 * f64::from(running)
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     pub(super) fn measure(&mut self, id: FrameId, measure: &Measure) -> Next {
         let key = self.frames[id].key;
         let details = self.details_mut(id);
@@ -75,17 +71,17 @@ impl Engine {
         self.each_group(self.frames[id].task, |meter| meter.sample(Sample::FirstToken, waited));
         self.meter(scope).sample(Sample::FirstToken, waited);
         let further = self.details(id).inherited.payload.output.saturating_sub(1);
-        self.work(id, round_nanos(f64::from(further) * llm.token_time(1)), Clock::Decode)
+        self.work(id, round_nanos(f64::from(further) * token_time(&llm, 1)), Clock::Decode)
     }
 
     /// Bills the output tokens written, given the decoding work that was left undone.
     pub(super) fn bill_output(&mut self, program: &Program, id: FrameId, undone: Nanos) {
         let (_, llm) = self.llm_of(program, id);
-        let unwritten = (undone as f64 / llm.token_time(1).max(1.0)).ceil() as u32;
+        let unwritten = (undone as f64 / token_time(&llm, 1).max(1.0)).ceil() as u32;
         let details = self.details_mut(id);
         let written = details.inherited.payload.output.saturating_sub(unwritten);
         (details.generated, details.answer) = (written, written);
-        self.bill(program, id, Sum::OutputTokens, written, llm.prices.of_output(written.into()));
+        self.bill(program, id, Sum::OutputTokens, written, output_cost(written.into(), &llm.prices));
     }
 
     fn bill(&mut self, program: &Program, id: FrameId, kind: Sum, tokens: u32, cost: f64) {

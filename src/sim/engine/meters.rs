@@ -1,6 +1,9 @@
 //! Where things are counted, and how the counts reach the recorder.
 
-use super::{Engine, task::TaskId};
+use super::{
+    Engine,
+    task::{Groups, TaskId},
+};
 use crate::kernel::Nanos;
 use crate::metrics::{Measurements, Meter, Recorder, SUM_SCALE};
 use crate::model::metric::{Counter, Level, Sum};
@@ -12,7 +15,7 @@ const WAITING: [(Level, &str); 3] = [
     (Level::Stored, "wait in the store of"),
 ];
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     #[inline(always)]
     pub(super) fn meter(&mut self, scope: usize) -> &mut Meter {
         &mut self.ledger.meters[scope]
@@ -21,21 +24,28 @@ impl Engine {
     /// Records something for a task's client, and for its tenant and class if it has them.
     #[inline(always)]
     pub(super) fn each_group(&mut self, task: TaskId, record: impl Fn(&mut Meter)) {
-        let task = &self.tasks[task];
-        record(&mut self.ledger.meters[task.client as usize]);
-        if task.has_groups {
-            std::hint::cold_path();
-            task.further_groups().for_each(|group| record(&mut self.ledger.meters[group]));
+        self.each_of(self.tasks[task].groups::<DETAILED>(), record);
+    }
+
+    #[inline(always)]
+    pub(super) fn each_of(&mut self, groups: Groups, record: impl Fn(&mut Meter)) {
+        record(self.meter(groups.client as usize));
+        if DETAILED {
+            groups.further().for_each(|group| record(self.meter(group)));
         }
     }
 
-    /// Raises or lowers a level by one, for a task's groups and in total.
-    #[inline(always)]
+    /// Raises or lowers a level, for a task's groups and in total.
     pub(super) fn shift_group_level(&mut self, task: TaskId, level: Level, change: i64) {
         let now = self.now();
         self.each_group(task, |meter| meter.level(level).shift(now, change));
+        self.shift_total(level, change);
+    }
+
+    #[inline(always)]
+    pub(super) fn shift_total(&mut self, level: Level, change: i64) {
         if self.clients.len() > 1 {
-            self.ledger.total.level(level).shift(now, change);
+            self.ledger.total.level(level).shift(self.calendar.now(), change);
         }
     }
 
@@ -48,14 +58,14 @@ impl Engine {
     #[inline(always)]
     pub(super) fn count_attempt(&mut self, program: &Program, task: TaskId, to: &Destination, is_repeat: bool) {
         let (task, routes) = (&mut self.tasks[task], &program.services[to.service].routes);
+        let groups = task.groups::<DETAILED>();
         task.attempts = task.attempts.saturating_add(1);
-        task.tool_calls = task.tool_calls.saturating_add(u32::from(to.is_tool && !is_repeat));
+        task.tool_calls = task.tool_calls.saturating_add(u32::from(to.is_tool & !is_repeat));
         self.ledger.meters[to.link].count(if is_repeat { Counter::Repeats } else { Counter::Calls });
         let mut count = |group: usize| self.ledger.routes[routes[group] as usize][usize::from(is_repeat)] += 1;
-        count(task.client as usize);
-        if task.has_groups {
-            std::hint::cold_path();
-            task.further_groups().for_each(count);
+        count(groups.client as usize);
+        if DETAILED {
+            groups.further().for_each(count);
         }
     }
 

@@ -82,8 +82,10 @@ enum Event {
     Reclaim(Id<pools::Permits>),
 }
 
+/// `DETAILED` says whether the side tables are kept. Most models need neither, and the compiler then leaves out every
+/// test for what is in them.
 #[derive(Clone, Debug)]
-pub struct Engine {
+pub struct Engine<const DETAILED: bool> {
     calendar: Calendar<Event>,
     /// Frames that can go on now. They precede everything in the calendar.
     ready: VecDeque<FrameId>,
@@ -94,8 +96,6 @@ pub struct Engine {
 
     frames: Slab<Frame>,
     tasks: Slab<Task>,
-    /// Whether the two side tables are kept. Most models need neither.
-    is_detailed: bool,
     details: Vec<Details>,
     task_details: Vec<TaskDetails>,
 
@@ -120,17 +120,16 @@ pub struct Engine {
     is_draining: bool,
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     pub fn new(plan: &Plan, setup: &Setup) -> Self {
         let program = plan.program_at(0);
         let mut engine = Self {
-            calendar: Calendar::new(2 * program.clients.len()),
+            calendar: Calendar::default(),
             ready: VecDeque::new(),
             sends: VecDeque::new(),
             replies: VecDeque::new(),
             frames: Slab::default(),
             tasks: Slab::default(),
-            is_detailed: plan.needs_details() || setup.tracing.is_some(),
             details: Vec::new(),
             task_details: Vec::new(),
             clients: Vec::new(),
@@ -168,13 +167,6 @@ impl Engine {
 
     pub fn is_overfull(&self) -> bool {
         self.is_overfull || self.frames.len() > self.in_flight_max
-    }
-
-    /// Starts keeping the side tables. Until now nothing has needed more than their defaults.
-    pub fn keep_details(&mut self) {
-        self.is_detailed = true;
-        self.details.resize_with(self.frames.places().max(self.details.len()), Details::default);
-        self.task_details.resize_with(self.tasks.places().max(self.task_details.len()), TaskDetails::default);
     }
 
     /// Takes at most `steps` steps towards a horizon, and returns whether it got there.
@@ -232,7 +224,7 @@ impl Engine {
 
     /// Whether nothing else waits to happen at this instant.
     #[inline(always)]
-    fn is_alone(&mut self) -> bool {
+    fn is_alone(&self) -> bool {
         self.ready.is_empty() && self.sends.is_empty() && self.calendar.is_quiet()
     }
 
@@ -273,20 +265,27 @@ impl Engine {
     #[inline(never)]
     fn handle_rare(&mut self, program: &Program, event: Event) -> Next {
         match event {
-            Event::Resume(_) | Event::Timeout(_) | Event::Retry(_) => unreachable!("the common events are handled"),
-            Event::Fan(id) => return self.fan_timer(program, id),
             Event::Reach(id) => return self.reach_after_delay(program, id),
+            Event::User(user) => return self.wake_user(program, user),
+            Event::Work(replica) => return self.finish_job(replica, work::Clock::Work),
+            Event::Expire(id) => self.expire(program, id),
+            Event::Rejected(replica) => self.finish_rejecting(program, replica),
+            _ if DETAILED => return self.handle_detailed(program, event),
+            _ => unreachable!("{event:?} needs details"),
+        }
+        None
+    }
+
+    fn handle_detailed(&mut self, program: &Program, event: Event) -> Next {
+        match event {
+            Event::Fan(id) => return self.fan_timer(program, id),
             Event::Reply(id) => return self.reply_after_delay(program, id),
             Event::ChunkRead(id) => return self.chunk_read(program, id),
             Event::Resubmit(task) => return self.resubmit(program, task),
-            Event::User(user) => return self.wake_user(program, user),
-            Event::Work(replica) => return self.finish_job(replica, work::Clock::Work),
             Event::Decode(replica) => return self.finish_job(replica, work::Clock::Decode),
-            Event::Expire(id) => self.expire(program, id),
             Event::RequestDeadline(id) => self.miss_request_deadline(program, id),
             Event::TaskDeadline(task) => self.give_up_task(program, task, crate::model::Reason::Deadline),
             Event::OutOfPatience(task) => self.give_up_task(program, task, crate::model::Reason::Cancelled),
-            Event::Rejected(replica) => self.finish_rejecting(program, replica),
             Event::OutOfMemory(replica) => self.run_out_of_memory(program, replica),
             Event::Restart(replica) => self.restart(program, replica),
             Event::Scale(service) => self.scale(program, service as usize),
@@ -294,6 +293,7 @@ impl Engine {
             Event::AdaptCredits(service) => self.adapt_credits(program, service as usize),
             Event::Gate(gate) => self.ring_gate(program, gate),
             Event::Reclaim(permits) => self.reclaim(program, permits),
+            _ => unreachable!("{event:?} is handled in every model"),
         }
         None
     }

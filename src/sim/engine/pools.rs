@@ -37,7 +37,7 @@ fn acquire_at(program: &Program, address: Address) -> &Acquire {
     }
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     pub(super) fn acquire(&mut self, program: &Program, id: FrameId, acquire: &Acquire) -> Next {
         let (pool, task) = (acquire.pool, self.frames[id].task);
         let (details, task) = (self.task_details(task), &self.tasks[task]);

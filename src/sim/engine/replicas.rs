@@ -80,7 +80,7 @@ impl Replica {
     }
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     pub(super) fn open_services(&mut self, program: &Program) {
         self.services = vec![ServiceState::default(); program.services.len()];
         for (index, service) in program.services.iter().enumerate() {
@@ -154,13 +154,13 @@ impl Engine {
 
     #[inline(never)]
     pub(super) fn pick_replica(&mut self, program: &Program, id: FrameId, index: usize) -> u32 {
-        let details = self.details.get(id.index());
+        let details = self.details_if_kept(id);
         if let Some(credit) =
             details.and_then(|details| details.credit).filter(|credit| self.replicas[credit.replica as usize].is_active)
         {
             return credit.replica;
         }
-        if details.is_some_and(|details| details.origin > 0 && program.destination_at(details.origin).is_from_store) {
+        if details.is_some_and(|details| program.destination_at(details.origin).is_from_store) {
             return self.least_loaded(index).expect("a message is pulled by some replica");
         }
         let position = self.balance(program, id, index);
@@ -269,7 +269,8 @@ impl Engine {
         let Some(settings) = service.settings.autoscale.filter(|_| !self.is_draining) else { return };
         let every = settings.every.0.max(1);
         state.demand.settle(now);
-        let wanted = autoscale::replicas_wanted(&settings, state.demand.area as f64 / every as f64, service.workers());
+        let wanted =
+            autoscale::replicas_wanted(&settings, state.demand.area() as f64 / every as f64, service.workers());
         state.demand.restart();
         state.starting.iter_mut().for_each(|size| *size = wanted.min(*size));
         // Replicas are ordered first, so that those due at a decision have started by then.

@@ -9,7 +9,7 @@ use crate::kernel::Phase;
 use crate::model::Reason;
 use crate::sim::plan::Program;
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     #[inline(always)]
     pub(super) fn reply(&mut self, program: &Program, request: FrameId, ending: Ending) -> Next {
         // A caller cannot see why a service's own steps failed.
@@ -19,7 +19,7 @@ impl Engine {
             }
             _ => ending.failure(),
         };
-        if self.is_detailed && self.delays_reply(program, request, failure) {
+        if DETAILED && self.delays_reply(program, request, failure) {
             return None;
         }
         if !matches!(ending, Ending::Ousted(_)) {
@@ -34,8 +34,8 @@ impl Engine {
     /// Sends a refusal back from the door.
     #[inline(always)]
     pub(super) fn refuse(&mut self, program: &Program, request: FrameId, failure: Option<Failure>) -> Next {
-        if self.is_detailed {
-            self.close_request_details(program, request, failure.map_or(Ending::Success, Ending::Failed));
+        if DETAILED {
+            self.close_request_details(program, request, failure.map_or(Ending::Success, Ending::Failed), false);
             if self.delays_reply(program, request, failure) {
                 return None;
             }

@@ -52,7 +52,7 @@ pub struct User {
     is_active: bool,
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     pub(super) fn open_clients(&mut self, program: &Program, run: Key) {
         for (index, plan) in program.clients.iter().enumerate() {
             let key = run.child(plan.salt, 0);
@@ -75,7 +75,11 @@ impl Engine {
 
     #[inline(always)]
     fn aim_source(&mut self, source: u32, time: Nanos) {
-        self.calendar.move_source(source, (time < FOREVER).then_some(time.max(self.now())));
+        if time < FOREVER {
+            self.calendar.move_source(source, time.max(self.now()))
+        } else {
+            self.calendar.stop_source(source)
+        }
     }
 
     /// Applies the product of a client's `Load` events.
@@ -116,7 +120,7 @@ impl Engine {
         let birth = Birth {
             client: index,
             key: source.key.child(TASK, source.started),
-            row: source.position as u64,
+            position: source.position,
             ..Birth::default()
         };
         source.started += 1;
@@ -186,7 +190,7 @@ impl Engine {
 
     pub(super) fn close_clients(&mut self) {
         self.clients.iter_mut().for_each(|client| client.users_wanted = 0);
-        (0..2 * self.clients.len() as u32).for_each(|source| self.calendar.move_source(source, None));
+        (0..2 * self.clients.len() as u32).for_each(|source| self.calendar.stop_source(source));
     }
 }
 

@@ -11,7 +11,7 @@ use crate::kernel::{FOREVER, Phase};
 use crate::model::{Reason, metric::Counter};
 use crate::sim::plan::{Address, Program, ServicePlan};
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     /// Puts a message in the store, if it has room. `body` is its delivery.
     fn stores(&mut self, program: &Program, from: FrameId, body: Address) -> Option<FrameId> {
         let index = program.destination_at(body).service;

@@ -21,7 +21,7 @@ pub struct Pipe {
     writers: Vec<FrameId>,
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     /// The request that a frame's steps belong to.
     fn request_of(&self, id: FrameId) -> Option<FrameId> {
         std::iter::successors(Some(id), |&id| self.frames[id].parent).find(|&id| self.frames[id].role == Role::Request)

@@ -21,7 +21,7 @@ const INSTANCE: Salt = Salt::named("instance");
 const RESUBMIT: Salt = Salt::named("resubmit");
 
 /// What all the frames of one task share. It outlasts the task while unheard work runs on.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Task {
     pub started: Nanos,
     /// Keys. Without a tenant or class of its own, it has its client's key for them.
@@ -37,15 +37,29 @@ pub struct Task {
     pub children: u32,
     pub attempts: u32,
     pub tool_calls: u32,
-    pub has_groups: bool,
     pub is_admitted: bool,
     pub is_open: bool,
 }
 
 impl Task {
-    pub fn further_groups(&self) -> impl Iterator<Item = usize> + use<> {
-        let client = self.client;
-        [self.tenant, self.class].into_iter().filter(move |&key| key != client).map(|key| key as usize)
+    #[inline(always)]
+    pub fn groups<const DETAILED: bool>(&self) -> Groups {
+        Groups { client: self.client, others: if DETAILED { [self.tenant, self.class] } else { [self.client; 2] } }
+    }
+}
+
+/// The keys under which a task is counted.
+#[derive(Clone, Copy)]
+pub struct Groups {
+    pub client: u32,
+    others: [u32; 2],
+}
+
+impl Groups {
+    /// Its tenant and class, where it has them.
+    #[inline(always)]
+    pub fn further(self) -> impl Iterator<Item = usize> {
+        self.others.into_iter().filter(move |&key| key != self.client).map(|key| key as usize)
     }
 }
 
@@ -55,8 +69,8 @@ pub struct Birth {
     pub client: u32,
     pub key: Key,
     pub user: Option<u32>,
-    /// Its row in an arrival log.
-    pub row: u64,
+    /// Its place in its arrival pattern, which for a log says which row it is.
+    pub position: f64,
     pub resubmissions: u32,
 }
 
@@ -94,7 +108,7 @@ struct Yield {
     quality_lost: f64,
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     #[inline(always)]
     pub(super) fn task_details(&self, task: TaskId) -> &TaskDetails {
         &self.task_details[task.index()]
@@ -108,30 +122,34 @@ impl Engine {
     #[inline(always)]
     pub(super) fn start_task(&mut self, program: &Program, birth: Birth) -> Next {
         let (now, Birth { client, key, user, resubmissions, .. }) = (self.now(), birth);
-        let task = self.tasks.insert(Task {
+        let (task, root, plan) = (self.tasks.claim(), self.frames.claim(), &program.clients[client as usize]);
+        self.frames[root] = Frame::new(Role::Task, key.retried(RESUBMIT, resubmissions), plan.start, task, now);
+        let record = Task {
             started: now,
             client,
             tenant: client,
             class: client,
-            root: None,
+            root: Some(root),
             user,
             holders: 1,
-            children: 0,
-            attempts: 0,
-            tool_calls: 0,
-            has_groups: false,
-            is_admitted: false,
             is_open: true,
-        });
-        let plan = &program.clients[client as usize];
-        let root =
-            self.frames.insert(Frame::new(Role::Task, key.retried(RESUBMIT, resubmissions), plan.start, task, now));
-        self.tasks[task].root = Some(root);
-        if self.is_detailed {
+            ..Task::default()
+        };
+        let mut groups = record.groups::<DETAILED>();
+        self.tasks[task] = record;
+        if DETAILED {
             self.detail_task(program, plan, root, birth);
+            groups = self.tasks[task].groups::<DETAILED>();
         }
-        self.each_group(task, |meter| meter.count(Counter::Offered));
-        self.shift_group_level(task, Level::InFlight, 1);
+        self.each_of(
+            groups,
+            #[inline(always)]
+            |meter| {
+                meter.count(Counter::Offered);
+                meter.level(Level::InFlight).shift(now, 1);
+            },
+        );
+        self.shift_total(Level::InFlight, 1);
         Some(root)
     }
 
@@ -144,7 +162,7 @@ impl Engine {
         (task.tenant, task.class) = (plan.tenants[pick(TENANT, plan.tenants.len()) as usize], plan.class);
         let mut inherited = Inheritance::default();
         if let Some(log) = &plan.log {
-            let row = (birth.row % log.rows.times.len() as u64) as usize;
+            let row = (birth.position as u64 % log.rows.times.len() as u64) as usize;
             task.tenant = log.rows.tenants.rows.get(row).map_or(task.tenant, |&name| log.tenants[name as usize]);
             task.class = log.rows.classes.rows.get(row).map_or(task.class, |&name| log.classes[name as usize]);
             inherited.payload = log
@@ -153,7 +171,6 @@ impl Engine {
                 .get(row)
                 .map_or(inherited.payload, |&[input, output]| Payload::of_tokens(input, 0, output));
         }
-        task.has_groups = task.further_groups().next().is_some();
         let instance = birth.user.map_or(pick(INSTANCE, plan.instances.len()), |user| {
             self.users[user as usize].number % plan.instances.len() as u32
         });
@@ -198,15 +215,17 @@ impl Engine {
     #[inline(always)]
     pub(super) fn end_root(&mut self, program: &Program, root: FrameId, failure: Option<Failure>) {
         let (task, work) = (self.frames[root].task, self.frames[root].work);
-        self.tasks[task].root = None;
-        let comes_back = if self.is_detailed {
+        let record = &mut self.tasks[task];
+        record.root = None;
+        let user = record.user;
+        let comes_back = if DETAILED {
             self.end_detailed_root(program, root, failure)
         } else {
             self.conclude(task, Yield { failure, work, ..Yield::default() }, 0);
             false
         };
         if !comes_back {
-            if let Some(user) = self.tasks[task].user {
+            if let Some(user) = user {
                 self.think(program, user);
             }
             self.release_task(task);
@@ -280,8 +299,9 @@ impl Engine {
         task.is_open = false;
         let (latency, shape) =
             (now - task.started, [task.children, task.attempts, tokens.min(u32::MAX.into()) as u32, task.tool_calls]);
-        self.each_group(
-            id,
+        let groups = task.groups::<DETAILED>();
+        self.each_of(
+            groups,
             #[inline(always)]
             |meter| {
                 match failure {
@@ -294,9 +314,10 @@ impl Engine {
                 meter.last_end = Some(now);
                 meter.add_work(work, failure.is_some());
                 meter.sample_task(shape);
+                meter.level(Level::InFlight).shift(now, -1);
             },
         );
-        self.shift_group_level(id, Level::InFlight, -1);
+        self.shift_total(Level::InFlight, -1);
     }
 
     #[inline(always)]

@@ -39,7 +39,7 @@ impl Mark {
     }
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     pub fn traces(&self) -> Vec<Vec<Span>> {
         self.tracer.as_ref().map(|tracer| tracer.tasks.clone()).unwrap_or_default()
     }
@@ -80,7 +80,7 @@ impl Engine {
     }
 
     pub(super) fn trace_request(&mut self, program: &Program, id: FrameId, service: usize) {
-        if self.tracer.is_some() {
+        if DETAILED && self.tracer.is_some() {
             self.own_span(id, SpanKind::Request, program.name_of(program.services[service].scope));
         }
     }

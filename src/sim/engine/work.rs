@@ -3,6 +3,7 @@
 use super::{
     Engine, Event, Next,
     frame::{FrameId, State},
+    llm::token_time,
 };
 use crate::kernel::{Nanos, Phase, Ticket, WorkClock};
 use crate::sim::plan::{Op, Program, ServicePlan};
@@ -24,7 +25,7 @@ impl ServicePlan {
     }
 }
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     /// Has a frame work, and then go on from its next op.
     #[inline(always)]
     pub(super) fn work(&mut self, id: FrameId, amount: Nanos, clock: Clock) -> Next {
@@ -128,7 +129,7 @@ impl Engine {
             .map_or(0.0, |contention| contention.slowdown.0 * f64::from(running.saturating_sub(contention.above)));
         let stretch = self.services[replica.service as usize].faults.stretch * (1.0 + contention);
         let batch =
-            settings.llm.map_or(1.0, |llm| llm.token_time(running.max(1)).max(1.0) / llm.token_time(1).max(1.0));
+            settings.llm.map_or(1.0, |llm| token_time(&llm, running.max(1)).max(1.0) / token_time(&llm, 1).max(1.0));
         for (clock, stretch) in [(Clock::Work, stretch), (Clock::Decode, stretch * batch)] {
             if self.clock(index, clock).0.set_stretch(now, stretch.clamp(1e-12, 1e18)) {
                 self.set_alarm(index, clock);

@@ -17,7 +17,7 @@ use crate::sim::plan::{Program, ServicePlan};
 /// The weight of each new request in a service's recent average of how long a worker is held.
 const SMOOTHING: f64 = 0.05;
 
-impl Engine {
+impl<const DETAILED: bool> Engine<DETAILED> {
     #[inline(always)]
     pub(super) fn service_of<'a>(&self, program: &'a Program, replica: u32) -> &'a ServicePlan {
         &program.services[self.replicas[replica as usize].service as usize]
@@ -46,7 +46,7 @@ impl Engine {
     pub(super) fn expire(&mut self, program: &Program, id: FrameId) {
         self.frames[id].timer = Ticket::default();
         match self.frames[id].state {
-            State::Held => self.bar_at_gate(program, id, Reason::Expired),
+            State::Held if DETAILED => self.bar_at_gate(program, id, Reason::Expired),
             _ => self.oust(program, id, Failure::transient(Reason::Expired)),
         }
     }
@@ -60,14 +60,14 @@ impl Engine {
         replica.busy += 1;
         let is_unusual = replica.is_unusual;
         self.meter(service.scope).sample(Sample::Wait, wait);
-        if is_unusual || self.is_detailed { self.start_carefully(program, id, service) } else { Some(id) }
+        if is_unusual || DETAILED { self.start_carefully(program, id, service) } else { Some(id) }
     }
 
     #[inline(never)]
     fn start_carefully(&mut self, program: &Program, id: FrameId, service: &ServicePlan) -> Next {
         let (now, task, replica) = (self.now(), self.frames[id].task, self.frames[id].replica);
         self.follow_busy(program, replica, service);
-        if self.is_detailed {
+        if DETAILED {
             self.details_mut(id).started_at = now;
             if let Some(deadline) = self.task_deadline(program, task) {
                 self.each_group(task, |meter| meter.sample(Sample::DeadlineLeft, deadline.saturating_sub(now)));
@@ -97,8 +97,9 @@ impl Engine {
             replica.line.remove(&mut self.frames, id, true);
             self.shift_level(service.scope, Level::Queue, -1);
             self.calendar.cancel(&mut self.frames[id].timer);
-            let next = self.start(program, id, service);
-            self.run_later(next);
+            if let Some(id) = self.start(program, id, service) {
+                self.set_going(program, id);
+            }
         }
     }
 
@@ -111,7 +112,8 @@ impl Engine {
     #[inline(always)]
     pub(super) fn close_request(&mut self, program: &Program, id: FrameId, ending: Ending) {
         let (now, frame) = (self.now(), &mut self.frames[id]);
-        if frame.is_admitted {
+        let was_admitted = std::mem::take(&mut frame.is_admitted);
+        if was_admitted {
             let (index, took, work, is_heard) = (frame.replica, now - frame.since, frame.work, frame.parent.is_some());
             let had_worker = std::mem::take(&mut frame.has_worker);
             let service = self.service_of(program, index);
@@ -125,17 +127,16 @@ impl Engine {
             } else {
                 self.count_bad_end(id, service, ending);
             }
-            if self.is_detailed {
+            if DETAILED {
                 self.vacate(program, id, service, ending, had_worker);
             }
             if had_worker {
                 self.free_worker(program, index, service);
             }
         }
-        if self.is_detailed {
-            self.close_request_details(program, id, ending);
+        if DETAILED {
+            self.close_request_details(program, id, ending, was_admitted);
         }
-        self.frames[id].is_admitted = false;
     }
 
     #[inline(always)]
@@ -203,18 +204,15 @@ impl Engine {
 
     /// Settles what an ended request owes, whether or not it was admitted.
     #[inline(never)]
-    pub(super) fn close_request_details(&mut self, program: &Program, id: FrameId, ending: Ending) {
+    pub(super) fn close_request_details(&mut self, program: &Program, id: FrameId, ending: Ending, was_admitted: bool) {
         self.calendar.cancel(&mut self.details[id.index()].deadline_timer);
         let origin = self.details(id).origin;
-        if origin == 0 {
-            return;
-        }
         let to = program.destination_at(origin);
-        let (service, is_admitted) = (&program.services[to.service], self.frames[id].is_admitted);
+        let service = &program.services[to.service];
         if ending == Ending::Success && service.settings.llm.is_none() && self.details(id).answer == 0 {
             self.details_mut(id).answer = self.details(id).inherited.payload.output;
         }
-        self.settle_charges(program, id, service, is_admitted.then_some(ending));
+        self.settle_charges(program, id, service, was_admitted.then_some(ending));
         if ending != Ending::Success {
             self.discard_chunks(program, id);
         }
