@@ -72,9 +72,8 @@ impl<const DETAILED: bool> Engine<DETAILED> {
             self.admit(program, id, service);
             return self.start(program, id, service);
         }
-        if !replica.line.has_room(&service.queue, &traits)
-            && !(DETAILED && self.evicts_for(program, id, service, &traits))
-        {
+        let has_room = replica.line.has_room(&service.queue, &traits);
+        if !(has_room || DETAILED && self.evicts_for(program, id, service, &traits)) {
             return self.overflow(program, id, service);
         }
         self.admit(program, id, service);
