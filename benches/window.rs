@@ -23,6 +23,17 @@ impl Window {
         Self { app: App::new(&context, Arc::new(Desktop::new(None)), scenario), context }
     }
 
+    fn on(path: std::path::PathBuf) -> Self {
+        let mut window = Self::new(None);
+        let first = window.app.session().revision();
+        window.app.open(path);
+        window.until(|app| {
+            assert!(app.is_busy() || app.session().revision() != first, "{}", app.summary());
+            app.session().revision() != first
+        });
+        window
+    }
+
     fn frame(&mut self, events: Vec<Event>) -> Duration {
         let start = Instant::now();
         let input = RawInput {
@@ -108,10 +119,7 @@ fn ten_thousand_cells() -> Window {
     let sweep = r#"Sweep(vary: ["rate=10..150:100", "timeout=100ms..5s:100"])"#;
     let options = r#"set: ["duration=2s", "checks=[]", "events.burst.at=1s"], replications: 1"#;
     std::fs::write(&path, format!("(model: \"retry-storm\", {options}, question: {sweep})")).unwrap();
-    let mut window = Window::new(None);
-    window.app.open(path);
-    window.until(|app| app.session().model().duration.seconds() == 2.0);
-    window
+    Window::on(path)
 }
 
 fn main() -> std::process::ExitCode {
@@ -123,9 +131,10 @@ fn main() -> std::process::ExitCode {
     report("frame, the retry storm", Window::new(None).frame_time(), FRAME_MAX);
     report("frame, 100 services", Window::new(Some(hundred_services())).frame_time(), FRAME_MAX);
     report("frame, a sweep of 10,000 cells", ten_thousand_cells().frame_time(), FRAME_MAX);
-    for document in surgelab::files::built_in_models() {
-        let what = format!("knob to first curves, {}", document.origin());
-        report(&what, Window::new(Some(Scenario::new(document))).knob_time(), KNOB_MAX);
+    report("knob to first curves, the retry storm", Window::new(None).knob_time(), KNOB_MAX);
+    for lesson in 1..=10 {
+        let mut window = Window::on(format!("lesson-{lesson}").into());
+        report(&format!("knob to first curves, lesson {lesson}"), window.knob_time(), KNOB_MAX);
     }
     for lesson in surgelab::lab::lesson::Lesson::built_in() {
         let times = lesson.steps.into_iter().map(|step| Window::new(Some(step.scenario)).knob_time());

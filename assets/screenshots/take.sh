@@ -8,7 +8,7 @@
 set -euo pipefail
 
 if [[ -z ${SURGELAB_INSIDE_XVFB:-} ]]; then
-    SURGELAB_INSIDE_XVFB=1 exec xvfb-run --auto-servernum --server-args="-screen 0 1440x900x24" bash "$0" "$@"
+    SURGELAB_INSIDE_XVFB=1 exec xvfb-run --auto-servernum --server-args="-screen 0 1440x900x24 -noreset" bash "$0" "$@"
 fi
 
 here=$(cd "$(dirname "$0")" && pwd)

@@ -25,6 +25,11 @@ pub fn remark(ui: &mut Ui, tone: Tone, text: impl Into<egui::WidgetText>) -> egu
     widgets::remark(ui, icon, color, text)
 }
 
+/// A sentence without the backticks that set names apart in a terminal.
+pub fn prose(text: &str) -> String {
+    text.replace('`', "")
+}
+
 /// Shows all of them, top to bottom.
 pub fn show(ui: &mut Ui, desk: &mut Desk, findings: &Findings) {
     ui.label(widgets::note(format!("{} · {}", findings.title, findings.subtitle)));
@@ -44,11 +49,11 @@ fn one(ui: &mut Ui, desk: &mut Desk, block: &Block) {
             let color = sign(*tone, palette).1;
             widgets::card(ui).fill(palette.tint(color, 0.1)).show(ui, |ui| {
                 ui.take_available_width();
-                remark(ui, *tone, title(text, 14.0));
+                remark(ui, *tone, title(prose(text), 14.0));
             });
         }
-        Block::Note(tone, text) => drop(remark(ui, *tone, text)),
-        Block::Text(text) => drop(ui.label(text)),
+        Block::Note(tone, text) => drop(remark(ui, *tone, prose(text))),
+        Block::Text(text) => drop(ui.label(prose(text))),
         Block::Heading(text) => widgets::section(ui, text),
         Block::Code(text) => drop(ui.add(egui::Label::new(RichText::new(text).monospace()).selectable(true))),
         Block::Table(rows) => drop(widgets::card(ui).show(ui, |ui| table(ui, rows))),
@@ -92,7 +97,7 @@ fn table(ui: &mut Ui, table: &Table) {
             for row in table.rows.iter().take(ROWS_MAX) {
                 for (column, entry) in row.iter().enumerate() {
                     let color = if entry.tone == Tone::Plain { palette.text } else { sign(entry.tone, palette).1 };
-                    cell(ui, column, RichText::new(&entry.text).color(color));
+                    cell(ui, column, RichText::new(prose(&entry.text)).color(color));
                 }
                 ui.end_row();
             }

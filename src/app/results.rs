@@ -1,10 +1,12 @@
 //! The replications of the open model so far, arranged for drawing.
 
-use crate::lab::{CheckResult, Outcome, Replication, Trial};
+use crate::lab::{CheckResult, Estimate, Outcome, Replication, Trial};
 use crate::model::{Time, metric::Definition};
 use crate::report::Point;
 use rustc_hash::FxHashMap;
 use std::{cell::OnceCell, cell::RefCell, collections::BTreeMap};
+
+const BANDED_MIN: usize = 6;
 
 /// What has come back for one version of the model.
 #[derive(Clone)]
@@ -95,7 +97,10 @@ impl Results {
         }
         let mean = || {
             let curve = self.outcome.curve(self.outcome.trial.recording.series[row]).unwrap_or_default();
-            middles(&curve.ends).zip(&curve.points).map(|(x, &estimate)| Point::estimated(x, estimate)).collect()
+            // The first few replications give bands so wide that they would flash on every turn of a knob.
+            let banded = self.is_complete() || self.finished >= BANDED_MIN;
+            let point = |(x, found): (f64, &Estimate)| Point { x, y: found.mean, band: found.ci95.filter(|_| banded) };
+            middles(&curve.ends).zip(&curve.points).map(point).collect()
         };
         self.means.borrow_mut().entry(row).or_insert_with(mean).clone()
     }
@@ -130,7 +135,7 @@ impl Moment<'_> {
     pub fn read(&self, scope: &str, metric: &str) -> Option<f64> {
         let row = *self.results.rows.get(&format!("{scope}.{metric}"))?;
         let values = self.runs.iter().map(|run| *run.measurements.series.values.get(row)?.get(self.step)?);
-        crate::lab::Estimate::of(values).mean
+        Estimate::of(values).mean
     }
 
     /// The greatest value of one metric of a scope, at any time.

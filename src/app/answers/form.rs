@@ -66,7 +66,7 @@ const KINDS: &[Kind] = &[
         name: "Tune",
         asks: "Which settings should I ship?",
         method: "Settings are searched for the best that meets the requirements, and it is confirmed on fresh seeds.",
-        varies: (8, "the model's knobs"),
+        varies: (8, "nothing yet"),
         requires: LEVELS,
         question: |form| {
             let mut tune = Tune { vary: form.vary(), require: form.require(), drill: form.drill, ..Default::default() };
@@ -97,6 +97,11 @@ impl Form {
 
     pub fn question(&self) -> Question {
         (KINDS[self.kind].question)(self)
+    }
+
+    /// Whether there is enough to go on. Only tuning has no default for what to vary.
+    pub fn is_complete(&self) -> bool {
+        !matches!(self.question(), Question::Tune(tune) if tune.vary.is_empty())
     }
 
     /// Shows the kind of a question that came from elsewhere.

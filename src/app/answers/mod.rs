@@ -81,7 +81,11 @@ impl Answers {
 
     fn controls(&mut self, ui: &mut Ui, desk: &mut Desk, session: &mut Session) -> bool {
         widgets::lead(ui, "");
-        if Action::new("Find out").icon(Icon::Play).primary().clicked(ui) || shortcuts::commanded(ui, Key::Enter) {
+        let ready = self.form.is_complete();
+        let button = ui.add_enabled(ready, Action::new("Find out").icon(Icon::Play).primary());
+        if button.on_disabled_hover_text("Pick a parameter first.").clicked()
+            || ready && shortcuts::commanded(ui, Key::Enter)
+        {
             self.ask(desk, session.scenario().clone(), self.form.question());
         }
         if let Some(progress) = self.job.as_ref().map(|job| job.progress(ui)) {

@@ -2,7 +2,7 @@
 
 use super::{Chart, Trace, Weight};
 use crate::app::look::{Palette, bold, regular, widgets::paint_text};
-use crate::report::quantity;
+use crate::{model::metric::Unit, report::quantity};
 use egui::{Align2, Role, Sense, Stroke, Ui, WidgetInfo, vec2};
 
 const SWATCH: f32 = 12.0;
@@ -21,7 +21,8 @@ impl Chart {
     fn entry(&self, ui: &mut Ui, trace: &Trace, cursor: Option<f64>) {
         let palette = Palette::of(ui);
         let name = ui.painter().layout_no_wrap(trace.name.clone(), regular(11.0), palette.muted);
-        let (rect, response) = ui.allocate_exact_size(vec2(SWATCH + name.size().x + 3.0 + VALUE, 15.0), Sense::hover());
+        let room = if self.unit == Unit::Seconds { VALUE + 10.0 } else { VALUE };
+        let (rect, response) = ui.allocate_exact_size(vec2(SWATCH + name.size().x + 3.0 + room, 15.0), Sense::hover());
         let point = cursor.and_then(|cursor| trace.nearest(cursor));
         let value = match point.map(|point| point.y) {
             Some(Some(value)) => quantity(value, self.unit),
@@ -33,7 +34,7 @@ impl Chart {
         let swatch = Stroke::new(if trace.weight == Weight::Thin { 1.0 } else { 3.0 }, trace.color);
         painter.hline(left.x..=left.x + SWATCH - 4.0, left.y, swatch);
         painter.galley(left + vec2(SWATCH, -name.size().y / 2.0), name, palette.muted);
-        let at = (rect.right_center() - vec2(VALUE, 0.0), Align2::LEFT_CENTER);
+        let at = (rect.right_center() - vec2(room, 0.0), Align2::LEFT_CENTER);
         paint_text(painter, at, &value, bold(11.0), palette.text, VALUE * 2.0);
 
         response.widget_info(|| WidgetInfo::labeled(Role::Label, true, format!("{}: {value}", trace.name)));

@@ -122,7 +122,7 @@ impl Chart {
         let area = Rect::from_min_max(outer.min + vec2(GUTTER.x, 2.0), outer.max - vec2(4.0, GUTTER.y + caption));
         let y = self.heights(x, log);
         if ui.is_rect_visible(outer) {
-            let mut ticks = [x.ticks(area.width() / 46.0), y.ticks((area.height() / 24.0).min(8.0))];
+            let mut ticks = [x.ticks(area.width() / 50.0), y.ticks((area.height() / 24.0).min(8.0))];
             if places > 0 {
                 let stride = (places as f32 * 60.0 / area.width()).ceil() as usize;
                 ticks[0] = (0..places).step_by(stride).map(|place| place as f64).collect();
@@ -260,10 +260,11 @@ fn draw_trace(plot: &mut PlotUi, axes: [Axis; 2], trace: &Trace) {
         let stroke = Stroke::new(1.0, trace.color.gamma_multiply(if trace.weight == Weight::Thin { 0.3 } else { 0.6 }));
         return trace.singles.iter().for_each(|single| draw_line(plot, axes, single, stroke, |line| line));
     }
-    for stretch in trace.points.split(|point| point.band.is_none()).filter(|stretch| stretch.len() > 1) {
+    let unbanded = |point: &Point| point.band.is_none() || trace.weight == Weight::Thin;
+    for stretch in trace.points.split(unbanded).filter(|stretch| stretch.len() > 1) {
         let along: Vec<_> = stretch.iter().map(|point| x.linear(point.x)).collect();
         let edge = |side: usize| Vec::from_iter(stretch.iter().filter_map(|point| Some(y.linear(point.band?[side]))));
-        plot.add(FilledArea::new("", &along, &edge(0), &edge(1)).fill_color(trace.color.gamma_multiply(0.2)));
+        plot.add(FilledArea::new("", &along, &edge(0), &edge(1)).fill_color(trace.color.gamma_multiply(0.17)));
     }
     let full = Stroke::new(1.6, trace.color);
     match trace.weight {

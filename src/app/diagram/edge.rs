@@ -2,7 +2,7 @@
 //!
 //! The markers move with the cursor, not with the clock, so a paused window has nothing to redraw.
 
-use super::{Canvas, LEGIBLE, graph::Edge};
+use super::{Canvas, LEGIBLE, ROOMY, graph::Edge};
 use crate::app::look::{Palette, regular, widgets::paint_text};
 use crate::{model::metric::Unit, report::quantity};
 use egui::{Align2, Color32, Pos2, Rect, Shape, Stroke, Vec2, vec2};
@@ -77,7 +77,7 @@ pub(super) fn paint(canvas: &Canvas, edge: &Edge, path: &[Pos2], lit: bool, labe
     let lane = width / 2.0 + 7.0 * scale;
     paint_markers(canvas, &points, 0.0, &[(Flow::Request, attempts - retries), (Flow::Retry, retries)]);
     paint_markers(canvas, &points.iter().rev().copied().collect::<Vec<_>>(), lane, &back);
-    if labelled && canvas.moment.is_some() {
+    if labelled && attempts + held > 0.0 {
         let rate = |value, what: &str| format!("{}{what}", quantity(value, Unit::PerSecond));
         let mut notes = vec![
             (refusals, rate(refusals, " refused"), palette.rejection),
@@ -88,19 +88,16 @@ pub(super) fn paint(canvas: &Canvas, edge: &Edge, path: &[Pos2], lit: bool, labe
         notes.sort_by(|a, b| b.0.total_cmp(&a.0));
         let middle = *to_screen * path[path.len() / 2];
         let write = |down: f32, align, text: &str, color| {
-            paint_text(
-                painter,
-                (middle + vec2(0.0, down), align),
-                text,
-                regular(canvas.text_size(11.0)),
-                color,
-                130.0 * scale,
-            )
+            paint_text(painter, (middle + vec2(0.0, down), align), text, regular(canvas.text_size(11.0)), color, 140.0)
         };
-        let sent = if trouble >= 0.01 { format!(", {:.0}% retries", trouble * 100.0) } else { String::new() };
+        let sent = if trouble >= 0.01 && scale >= ROOMY {
+            format!(", {:.0}% retries", trouble * 100.0)
+        } else {
+            String::new()
+        };
         write(-width / 2.0 - 3.0 * scale, Align2::CENTER_BOTTOM, &rate(attempts, &sent), palette.text);
         for (row, (_, text, color)) in notes.iter().take(2).enumerate() {
-            write(lane + (5.0 + row as f32 * 12.0) * scale, Align2::CENTER_TOP, text, *color);
+            write(lane + (5.0 + row as f32 * 12.0) * scale.max(ROOMY), Align2::CENTER_TOP, text, *color);
         }
     }
 }

@@ -16,7 +16,10 @@ use graph::Graph;
 pub use node::service_capacity;
 
 /// Below this scale text would be too small to read, so boxes show only their gauges.
-const LEGIBLE: f32 = 0.5;
+const LEGIBLE: f32 = 0.48;
+
+/// Below this scale text shrinks no further, and the least needed words give way.
+const ROOMY: f32 = 0.85;
 
 /// A laid-out model, and how far the user has zoomed and panned it.
 pub struct Diagram {
@@ -42,7 +45,7 @@ impl Canvas<'_> {
 
     /// A font size in the diagram's scale. Each distinct size costs its own glyphs, so sizes go in half steps.
     fn text_size(&self, size: f32) -> f32 {
-        (size * self.to_screen.scaling * 2.0).round() / 2.0
+        (size * self.to_screen.scaling.max(ROOMY) * 2.0).round() / 2.0
     }
 }
 

@@ -1,6 +1,6 @@
 //! A box: a name, and gauges that fill and drain.
 
-use super::{Canvas, LEGIBLE};
+use super::{Canvas, LEGIBLE, ROOMY};
 use crate::app::look::{bold, regular, widgets::paint_gauge, widgets::paint_text};
 use crate::app::{Selection, faults::Fault};
 use crate::model::{Service, metric::Unit};
@@ -53,13 +53,18 @@ pub(super) fn paint(canvas: &Canvas, part: &Selection, rect: Rect, selected: boo
     for (row, gauge) in gauges.iter().enumerate() {
         let left = inner.left_top() + vec2(0.0, 28.0 + pitch * (row as f32 + 0.5));
         let share = (gauge.value.unwrap_or(0.0) / gauge.full.max(1e-9)) as f32;
-        let (margin, height) = if legible { (50.0, 7.0) } else { (0.0, 13.0) };
-        let bar = Rect::from_min_size(left + vec2(margin, -height / 2.0), vec2(inner.width() - margin * 1.85, height));
+        let named = to_screen.scaling >= ROOMY;
+        let (before, after) =
+            (if named { 50.0 } else { 0.0 }, if legible { 38.0 / to_screen.scaling.min(0.9) } else { 0.0 });
+        let height = if legible { 7.0 } else { 13.0 };
+        let bar = Rect::from_min_size(left + vec2(before, -height / 2.0), vec2(inner.width() - before - after, height));
         paint_gauge(painter, *to_screen * bar, if share < 0.004 { 0.0 } else { share }, gauge.color, palette);
+        if named {
+            write(left, Align2::LEFT_CENTER, gauge.name, small(), palette.muted, before);
+        }
         if legible {
             let value = quantity(gauge.value.unwrap_or(f64::NAN), gauge.unit);
-            write(left, Align2::LEFT_CENTER, gauge.name, small(), palette.muted, margin);
-            write(left + vec2(inner.width(), 0.0), Align2::RIGHT_CENTER, &value, small(), palette.text, margin * 2.0);
+            write(left + vec2(inner.width(), 0.0), Align2::RIGHT_CENTER, &value, small(), palette.text, inner.width());
         }
     }
 }

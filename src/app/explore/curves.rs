@@ -115,7 +115,7 @@ impl Source<'_> {
     }
 
     fn outcomes(&self) -> Chart {
-        let mut list = vec![("succeeded".to_string(), "succeeded".to_string(), self.palette.good)];
+        let mut list = vec![("ok".to_string(), "succeeded".to_string(), self.palette.good)];
         for &reason in
             Reason::ALL.iter().filter(|reason| self.occurs(&self.tasks, &format!("failed.{}", reason.name())))
         {

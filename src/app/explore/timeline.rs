@@ -79,7 +79,9 @@ fn paint_track(ui: &Ui, track: Rect, axis: Axis, results: Option<&Results>, curs
     if let Some(results) = results {
         let [good, bad] = ["total.goodput", "total.failure_rate"].map(|name| results.curve(name, cursor.replication));
         let steps = || good.iter().zip(&bad).map(|(good, bad)| (good.x, [good.y.unwrap_or(0.0), bad.y.unwrap_or(0.0)]));
-        let peak = steps().map(|(_, [good, bad])| good + bad).fold(1e-9, f64::max);
+        // A short spike is cut off, or it would flatten the rest.
+        let totals = || steps().map(|(_, [good, bad])| good + bad).filter(|&total| total > 0.0);
+        let peak = totals().fold(1e-9, f64::max).min(1.5 * totals().sum::<f64>() / totals().count() as f64);
         let mut mesh = Mesh::default();
         for (middle, rates) in steps() {
             let (span, mut floor) =

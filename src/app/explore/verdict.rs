@@ -3,9 +3,9 @@
 use crate::app::errand::{Cure, Errand, News, Words};
 use crate::app::jobs::Job;
 use crate::app::look::{Icon, Palette, bold, regular, widgets, widgets::Action};
-use crate::app::{Desk, Session, findings::sign, live::Live};
+use crate::app::{Desk, Session, findings::prose, findings::sign, live::Live};
 use crate::report::Tone;
-use egui::{Align, Label, Layout, Popup, Rect, Ui, UiBuilder, text::LayoutJob, vec2};
+use egui::{Align, Color32, Label, Layout, Popup, Rect, Ui, UiBuilder, epaint::RectShape, text::LayoutJob, vec2};
 
 /// What the user did in the banner.
 #[derive(Clone, Copy, PartialEq)]
@@ -68,67 +68,73 @@ impl Verdict {
         let (rect, _) =
             ui.allocate_exact_size(vec2(ui.available_width(), if roomy { 68.0 } else { 40.0 }), egui::Sense::hover());
         let inner = rect.shrink2(vec2(10.0, 7.0));
-        let split = inner.right() - if roomy { 380.0 } else { 112.0 };
-        self.paint_words(ui, rect, inner.with_max_x(split - 8.0), roomy);
-        let mut ui = ui.new_child(
-            UiBuilder::new().id_salt("remedies").max_rect(inner.with_min_x(split)).layout(Layout::top_down(Align::Max)),
+        let background = ui.painter().add(egui::Shape::Noop);
+        let mut right = ui.new_child(
+            UiBuilder::new()
+                .id_salt("remedies")
+                .max_rect(inner.with_min_x(inner.right() - 330.0))
+                .layout(Layout::top_down(Align::Max)),
         );
-        let (remedy, details) = self.actions(&mut ui, roomy);
-        let applied = remedy.and_then(|remedy| desk.report(session.set(remedy.changes.clone())));
-        applied.map(|()| Pressed::Remedy).or(details.then_some(Pressed::Details))
-    }
-
-    fn paint_words(&self, ui: &mut Ui, card: Rect, room: Rect, roomy: bool) {
-        let waiting = Words { tone: Tone::Plain, headline: "Running…".into(), cause: Vec::new() };
-        let (words, palette) = (self.words.as_ref().unwrap_or(&waiting), Palette::of(ui));
-        let (icon, color) = sign(if self.current { words.tone } else { Tone::Plain }, palette);
-        ui.painter().rect(
-            card,
+        let (remedy, details, width) = self.actions(&mut right, roomy);
+        let (palette, (_, color)) = (Palette::of(ui), self.sign(Palette::of(ui)));
+        let card = RectShape::new(
+            rect,
             8,
             palette.tint(color, 0.1),
             (1.0, palette.tint(color, 0.45)),
             egui::StrokeKind::Inside,
         );
-        ui.painter().circle_filled(room.left_center() + vec2(13.0, 0.0), 13.0, color);
-        if self.current { icon } else { Icon::Clock }.paint(
-            ui.painter(),
-            room.left_center() + vec2(13.0, 0.0),
-            15.0,
-            palette.card,
-        );
+        ui.painter().set(background, card);
+        self.show_words(ui, inner.with_max_x(inner.right() - width - 12.0), roomy);
+        let applied = remedy.and_then(|remedy| desk.report(session.set(remedy.changes.clone())));
+        applied.map(|()| Pressed::Remedy).or(details.then_some(Pressed::Details))
+    }
+
+    fn sign(&self, palette: &Palette) -> (Icon, Color32) {
+        self.words
+            .as_ref()
+            .filter(|_| self.current)
+            .map_or((Icon::Clock, palette.muted), |words| sign(words.tone, palette))
+    }
+
+    fn show_words(&self, ui: &mut Ui, room: Rect, roomy: bool) {
+        let waiting = Words { tone: Tone::Plain, headline: "Running…".into(), cause: Vec::new() };
+        let (words, palette) = (self.words.as_ref().unwrap_or(&waiting), Palette::of(ui));
+        let ((icon, color), center) = (self.sign(palette), room.left_center() + vec2(13.0, 0.0));
+        ui.painter().circle_filled(center, 13.0, color);
+        icon.paint(ui.painter(), center, 15.0, palette.card);
 
         let ink = if self.current { palette.text } else { palette.muted.gamma_multiply(0.6) };
         let mut job =
-            LayoutJob::simple(words.headline.clone(), bold(if roomy { 14.0 } else { 12.5 }), ink, room.width() - 36.0);
+            LayoutJob::simple(prose(&words.headline), bold(if roomy { 13.5 } else { 12.0 }), ink, room.width() - 36.0);
         let gap = if roomy { "\n" } else { " " };
-        job.append(&format!("{gap}{}", words.cause.join(" ")), 0.0, egui::TextFormat::simple(regular(12.0), ink));
+        job.append(
+            &format!("{gap}{}", prose(&words.cause.join(" "))),
+            0.0,
+            egui::TextFormat::simple(regular(12.0), ink),
+        );
         job.wrap.max_rows = if roomy { 3 } else { 2 };
         let text = ui.painter().layout_job(job);
         let place = egui::Align2::LEFT_CENTER.anchor_size(room.left_center() + vec2(36.0, 0.0), text.size());
         ui.place(place, Label::new(text));
     }
 
-    /// The best remedy as a button, and a menu of them all.
-    fn actions(&self, ui: &mut Ui, roomy: bool) -> (Option<&Cure>, bool) {
-        let (mut picked, mut details) = (None, false);
+    /// The best remedy as a button, and a menu of them all. Returns what was pressed, and the width taken.
+    fn actions(&self, ui: &mut Ui, roomy: bool) -> (Option<&Cure>, bool, f32) {
+        let (mut picked, mut details, mut width) = (None, false, 104.0);
         ui.spacing_mut().item_spacing.y = 5.0;
-        if roomy {
-            match self.remedies.first() {
-                Some(best)
-                    if ui
-                        .add(Action::new(&best.title).icon(Icon::Check).primary())
-                        .accessible_name("Apply the best remedy")
-                        .on_hover_ui(|ui| describe(ui, best))
-                        .clicked() =>
-                {
-                    picked = Some(best)
-                }
-                Some(_) => {}
-                None if self.current && self.job.is_some() => {
-                    drop(ui.add_sized([110.0, 24.0], Label::new(widgets::note("Trying remedies…"))))
-                }
-                None => ui.add_space(15.0),
+        match self.remedies.first() {
+            _ if !roomy => {}
+            Some(best) => {
+                let button = ui.add(Action::new(&best.title).icon(Icon::Check).primary());
+                width = button.rect.width().max(220.0);
+                let button = button.accessible_name("Apply the best remedy").on_hover_ui(|ui| describe(ui, best));
+                picked = button.clicked().then_some(best);
             }
+            None if self.current && self.job.is_some() => {
+                ui.add_sized([width, 24.0], Label::new(widgets::note("Trying remedies…")));
+            }
+            None => ui.add_space(15.0),
         }
         ui.horizontal(|ui| {
             if roomy || self.remedies.is_empty() {
@@ -152,7 +158,7 @@ impl Verdict {
                 details |= ui.button("Explain in full").clicked();
             });
         });
-        (picked, details)
+        (picked, details, width)
     }
 }
 

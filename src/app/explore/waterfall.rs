@@ -93,11 +93,13 @@ impl Waterfall {
         let contains_others = matches!(span.kind, SpanKind::Task | SpanKind::Request | SpanKind::Branch);
         let half = if contains_others { 2.5 } else { 5.5 };
         let (ending, ending_color) = self.ending(span, palette);
+        let outline = if span.failure.is_some() { ending_color } else { palette.tint(palette.muted, 0.6) };
         let (name, color) = match span.kind {
-            SpanKind::Task => (format!("task of {}", span.name), ending_color),
-            SpanKind::Request => (format!("→ {}", span.name), ending_color),
-            SpanKind::Branch => (format!("branch {}", span.name), ending_color),
+            SpanKind::Task => (format!("task of {}", span.name), outline),
+            SpanKind::Request => (format!("→ {}", span.name), outline),
+            SpanKind::Branch => (format!("branch {}", span.name), outline),
             SpanKind::Queued => ("queued".into(), palette.queue),
+            SpanKind::Held if span.name.is_empty() => ("held at the sender".into(), palette.queue),
             SpanKind::Held => (format!("held for {}", span.name), palette.queue),
             SpanKind::Busy => ("working".into(), palette.load),
             SpanKind::Pause => ("pause".into(), palette.muted),

@@ -39,11 +39,15 @@ fn a_capacity_is_found_and_put_on_the_knobs() {
 }
 
 #[test]
-fn every_question_gets_an_answer_from_the_form_as_it_stands() {
+fn every_other_question_gets_an_answer() {
     let mut lab = Lab::open(&SHOP.replace("rate: 10", "rate: 2").replace("1..21", "1..3").replace("60s", "20s"));
     lab.click("Answers");
     for question in ["Compare", "Tipping", "Drill", "Tune"] {
         lab.click(question);
+        if question == "Tune" {
+            lab.click("Pick a parameter");
+            lab.fill("Search", "Workers");
+        }
         lab.click("Find out");
         lab.expect("Export");
     }

@@ -20,7 +20,7 @@ fn a_model_that_replays_a_log_opens_and_is_remembered() {
     let folder = tempfile::tempdir().unwrap();
     let model = folder.path().join("replay.ron");
     fs::write(folder.path().join("log.csv"), "time\n0\n1.5\n4\n").unwrap();
-    let text = r#"(duration: "10s", clients: {"web": (arrivals: Trace(file: "log.csv"), work: [Wait(Fixed("1s"))])})"#;
+    let text = r#"(duration: "10s", clients: {"web": (arrivals: Trace(file: "log.csv", unit: "1s"), work: [Wait(Fixed("1s"))])})"#;
     fs::write(&model, text).unwrap();
     let window = || Lab::on(Scenario::new(Document::new("shop", SHOP)), Some(&folder.path().join("preferences")));
 
