@@ -5,6 +5,7 @@ import math
 import random
 import statistics
 import subprocess
+import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,11 +67,12 @@ class Bench:
 
     def predict(self, model: str, *options: str, starts: Sequence[float] = ()) -> dict[str, float]:
         """The mean of each metric. Given the starts that the real system will get, it replays them."""
-        if starts:
-            log = self.folder / "starts.csv"
-            log.write_text("time_s\n" + "".join(f"{start:.6f}\n" for start in starts))
-            options += ("--set", f"clients.users.arrivals=Trace(file: {json.dumps(str(log), ensure_ascii=False)})")
-        metrics = self.ask("run", model, "--replications", "64", *options)["metrics"]
+        with tempfile.TemporaryDirectory() as scratch:
+            if starts:
+                log = Path(scratch, "starts.csv")
+                log.write_text("time_s\n" + "".join(f"{start:.6f}\n" for start in starts))
+                options += ("--set", f"clients.users.arrivals=Trace(file: {json.dumps(str(log), ensure_ascii=False)})")
+            metrics = self.ask("run", model, "--replications", "64", *options)["metrics"]
         return {name: metric["mean"] for name, metric in metrics.items() if metric["mean"] is not None}
 
     def report(self, title: str, predicted: Mapping[str, float], runs: Sequence[Mapping[Measure, float]]) -> None:

@@ -2,6 +2,7 @@
 
 import resource
 import subprocess
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -62,8 +63,14 @@ def compare(bench: Bench) -> None:
 def trial(bench: Bench, title: str, settings: dict[str, int], windows: dict[str, tuple[int, int]]) -> None:
     changes = [f"--set={path}={value}" for path, value in settings.items()]
     predicted = {name: bench.predict("storm", window(span), *changes, starts=STARTS) for name, span in windows.items()}
+
+    def staggered(number: int) -> list[Task]:
+        # Runs go side by side but out of step, so that their bursts do not compete for the processor.
+        time.sleep(1.3 * number)
+        return run(bench, STARTS, settings)
+
     with ThreadPoolExecutor(bench.runs) as pool:
-        runs = list(pool.map(lambda _: run(bench, STARTS, settings), range(bench.runs)))
+        runs = list(pool.map(staggered, range(bench.runs)))
     for name, span in windows.items():
         bench.report(f"{title}, {name}", predicted[name], [summary(tasks, span) for tasks in runs])
 
@@ -73,9 +80,9 @@ def window(span: tuple[int, int]) -> str:
 
 
 def threshold(goodput: Callable[[float], float]) -> float:
-    """The rate, to within 1 per second, above which under half of the load is served."""
+    """The rate, to within 0.5 per second, above which under half of the load is served."""
     low, high = 10.0, 74.0
-    while high - low > 2:
+    while high - low > 1:
         middle = (low + high) / 2
         low, high = (middle, high) if goodput(middle) > middle / 2 else (low, middle)
     return (low + high) / 2

@@ -202,7 +202,7 @@ impl JaegerSpan {
 fn describe(process: Option<&Process>) -> (String, Attributes) {
     let attributes = process.map(|process| attributes(&process.attributes)).unwrap_or_default();
     let name = process.and_then(|process| process.service_name.as_ref()).or(attributes.get("service.name"));
-    let known = name.filter(|name| !name.starts_with("unknown_service"));
+    let known = name.filter(|name| !name.is_empty() && !name.starts_with("unknown_service"));
     (known.map_or("app", String::as_str).into(), attributes)
 }
 
@@ -214,7 +214,7 @@ fn attributes(list: &List<Attribute>) -> Attributes {
 fn scalar(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()).filter(|text| !text.is_empty()),
-        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string().trim_end_matches(".0").into()),
         Value::Object(fields) => fields.values().find_map(scalar),
         Value::Null | Value::Array(_) => None,
     }

@@ -109,7 +109,7 @@ pub fn counts(values: &[usize]) -> String {
     }
     let uniform = |at: usize| min + ((max - min + 1.0) * (at as f64 + 0.5) / sorted.len() as f64).floor();
     let miss = mean(sorted.iter().enumerate().map(|(at, count)| (count - uniform(at)).abs()));
-    if miss <= 0.01 * (min + max) {
+    if miss <= 0.015 * (min + max) {
         return format!("Uniform(min: {min}, max: {max})");
     }
     // What rounding takes from one slice goes to the next, so that the mean stays.

@@ -112,7 +112,12 @@ fn take_loop<'a>(sequences: &mut [Sequence<'_, 'a>], depth: usize) -> Vec<Patter
 fn repeat(counts: Vec<usize>, work: Vec<Pattern>) -> Vec<Pattern> {
     let taken: Vec<_> = counts.iter().copied().filter(|&count| count > 0).collect();
     let skipped = counts.len() - taken.len();
-    let work = if taken.iter().all(|&count| count == 1) { work } else { vec![Pattern::Repeat(taken, work)] };
+    let is_loop = taken.iter().any(|&count| count > 1);
+    // A loop that seldom runs gets a choice of its own, since a short list of counts would round it away.
+    if is_loop && skipped <= taken.len() {
+        return vec![Pattern::Repeat(counts, work)];
+    }
+    let work = if is_loop { vec![Pattern::Repeat(taken, work)] } else { work };
     if skipped == 0 { work } else { vec![Pattern::Choose(vec![(counts.len() - skipped, work), (skipped, Vec::new())])] }
 }
 

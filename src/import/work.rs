@@ -8,7 +8,7 @@ use super::system::{Names, System};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A list up to this long goes on one line.
-const INLINE_MAX: usize = 60;
+const INLINE_MAX: usize = 50;
 
 /// What is known of every operation.
 pub struct Writer<'a> {

@@ -31,25 +31,34 @@ pub fn header(system: &System, files: &[&str], spans: usize, fit: &[Fit], notes:
     text.lines().map(|line| format!("// {line}").trim_end().to_owned() + "\n").collect()
 }
 
-/// Breaks the lines that are too long, after a comma.
+/// Breaks the lines that are too long.
 pub fn wrapped(text: &str) -> String {
     let mut wrapped = String::new();
     for line in text.lines() {
         let indent = line.len() - line.trim_start().len();
-        let (mut width, mut is_text) = (0, false);
-        for piece in line.split_inclusive(", ") {
-            if width > 0 && width + piece.find(" // ").unwrap_or(piece.len()) > WIDTH_MAX && !is_text {
-                wrapped.pop();
-                wrapped += &format!("\n{:indent$}    ", "");
-                width = indent + 4;
-            }
-            is_text |= piece.contains("//") || piece.matches('"').count() % 2 == 1 || piece.contains('\\');
-            width += piece.len();
-            wrapped += piece;
+        let mut rest = line.to_owned();
+        while let Some(at) = best_break(&rest).filter(|_| rest.len() > WIDTH_MAX) {
+            wrapped += &format!("{}\n", &rest[..=at]);
+            rest = format!("{:indent$}   {}", "", &rest[at + 1..]);
         }
-        wrapped.push('\n');
+        wrapped += &format!("{rest}\n");
     }
     wrapped
+}
+
+/// The last of the outermost commas that leave a line neither too long nor nearly empty, outside text and comments.
+fn best_break(line: &str) -> Option<usize> {
+    let (mut depth, mut is_quoted, mut commas) = (0, false, Vec::new());
+    for (at, letter) in line.char_indices().take_while(|&(at, letter)| at < WIDTH_MAX && !"/\\".contains(letter)) {
+        match letter {
+            '"' => is_quoted = !is_quoted,
+            '(' | '[' => depth += 1,
+            ')' | ']' => depth -= 1,
+            ',' if !is_quoted && at > WIDTH_MAX / 2 && line[at..].starts_with(", ") => commas.push((-depth, at)),
+            _ => {}
+        }
+    }
+    commas.into_iter().max().map(|(_, at)| at)
 }
 
 fn title(files: &[&str]) -> String {

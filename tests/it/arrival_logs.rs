@@ -118,6 +118,7 @@ fn unsorted_rows_keep_their_tokens_tenant_and_class() {
 #[test]
 fn faults_name_the_line_the_value_and_the_fix() {
     assert_refused("time_s\r\n1\r\n\r\n\r\nsoon", "", &["line 5", "`soon`", "write a number"]);
+    assert_refused("time_s,tokens\n1,2\n#DIV/0!,4", "", &["line 3", "`#DIV/0!`"]);
     assert_refused("time_s,tokens\n1,-4", "", &["line 2", "`-4`", "whole number"]);
     assert_refused("time_s,tokens\n1,5,4", "", &["line 2", "3 values for 2 columns"]);
     assert_refused("time_s,note\n1,\"open\n2,b\n3,c\n", "", &["line 2", "never closes"]);

@@ -199,6 +199,7 @@ fn every_envelope_and_spelling_gives_the_same_model() {
         json!({"batches": all("instrumentationLibrarySpans", true)}).to_string(),
         json!(apart.collect::<Vec<_>>()).to_string(),
         lines.collect(),
+        json!({"resourceSpans": all("scopeSpans", false)}).to_string().replace(":2}", ":2.0}"),
     ] {
         assert!(recognises(text.as_bytes()));
         assert_eq!(from_text(&text).unwrap().text, expected);

@@ -52,16 +52,21 @@ impl<'a> Delimited<'a> {
         1 + count(b'\n').max(count(b'\r'))
     }
 
-    /// Empty rows, comments, the header again where files were joined, and a spreadsheet's total.
+    /// Empty rows, comments, a row of units, the header again where files were joined, and a spreadsheet's total.
     fn is_filler(&self, record: &csv::StringRecord, time: usize) -> bool {
         let cell = record.get(time).unwrap_or("").trim();
         let Some(first) = record.iter().map(str::trim).find(|cell| !cell.is_empty()) else { return true };
-        let is_total =
-            || ["total", "totals", "grand total", "sum"].contains(&first.trim_end_matches(':').to_lowercase().as_str());
-        let is_rule = || record.iter().all(|cell| cell.trim_matches(['-', '=', '+', ':', ' ']).is_empty());
-        (cell.is_empty() || cell == first || record.len() == 1) && (first.starts_with(['#', '`']) || is_total())
+        let is_among = |text: &str, words: &[&str]| {
+            words.contains(&text.trim_matches(['(', ')', '[', ']', ':']).to_lowercase().as_str())
+        };
+        // `#DIV/0!` in a whole row is a cell that went wrong, and no comment.
+        let is_comment = first.starts_with('#') && (first.contains(' ') || record.len() != self.names.len());
+        let is_remark =
+            is_comment || first.starts_with("```") || is_among(first, &["total", "totals", "grand total", "sum"]);
+        is_remark && (is_comment || cell.is_empty() || cell == first)
             || cell.trim_start_matches('\u{feff}') == self.names[time]
-            || is_rule()
+            || is_among(cell, &["s", "sec", "seconds", "ms", "milliseconds", "us", "µs", "ns", "utc"])
+            || record.iter().all(|cell| cell.trim_matches(['-', '=', '+', ':', ' ']).is_empty())
     }
 }
 
