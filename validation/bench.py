@@ -6,7 +6,10 @@ import random
 import statistics
 import subprocess
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -47,6 +50,26 @@ def poisson(rate: float, seconds: float, seed: int = 1) -> list[float]:
     while (start := starts[-1] + draws.expovariate(rate)) < seconds:
         starts.append(start)
     return starts
+
+
+@contextmanager
+def timers_watched() -> Iterator[None]:
+    """Says how late the machine's timers were. The models know nothing of a busy machine, and latencies show it."""
+    late: list[float] = []
+    finished = threading.Event()
+
+    def watch() -> None:
+        while not finished.is_set():
+            due = time.monotonic() + 0.02
+            time.sleep(0.02)
+            late.append(time.monotonic() - due)
+
+    threading.Thread(target=watch, daemon=True).start()
+    yield
+    finished.set()
+    worst = latencies(late)[P99]
+    advice = "; the machine is busy, so run it again when it is idle" if worst > 0.01 else ""
+    print(f"\nOne timer in a hundred was over {1000 * worst:.1f} ms late{advice}.")
 
 
 @dataclass

@@ -12,7 +12,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bench import HERE, Bench
+from bench import HERE, Bench, timers_watched
 
 CASES = ["nginx", "sdks", "storm", "stream"]
 
@@ -55,7 +55,9 @@ def install(cases: list[str], folder: Path, surgelab: Path | None) -> dict[str, 
 def measure(cases: list[str], folder: Path, runs: int) -> int:
     bench = Bench(Path(os.environ["SURGELAB"]), folder, runs)
     for case in cases:
-        importlib.import_module(f"case_{case}").compare(bench)
+        comparison = importlib.import_module(f"case_{case}")
+        with timers_watched():
+            comparison.compare(bench)
     print(f"\n{bench.rows - bench.misses} of {bench.rows} predictions hold.")
     return 1 if bench.misses else 0
 
