@@ -132,10 +132,6 @@ fn main() -> std::process::ExitCode {
     report("frame, 100 services", Window::new(Some(hundred_services())).frame_time(), FRAME_MAX);
     report("frame, a sweep of 10,000 cells", ten_thousand_cells().frame_time(), FRAME_MAX);
     report("knob to first curves, the retry storm", Window::new(None).knob_time(), KNOB_MAX);
-    for lesson in 1..=10 {
-        let mut window = Window::on(format!("lesson-{lesson}").into());
-        report(&format!("knob to first curves, lesson {lesson}"), window.knob_time(), KNOB_MAX);
-    }
     for lesson in surgelab::lab::lesson::Lesson::built_in() {
         let times = lesson.steps.into_iter().map(|step| Window::new(Some(step.scenario)).knob_time());
         report(&format!("knob to first curves, {}'s slowest step", lesson.origin), times.max().unwrap(), KNOB_MAX);

@@ -48,9 +48,9 @@ start() {
 
 press() {
     for key in "$@"; do
-        xdotool key "$key"
-        settle
+        xdotool key "$key" sleep 1
     done
+    settle
 }
 
 save() {

@@ -5,8 +5,9 @@ use crate::app::look::{Palette, regular, widgets::paint_text};
 use crate::model::metric::Unit;
 use egui::{Align2, Color32, Id, Mesh, Rect, Response, Role, Sense, Stroke, StrokeKind, Ui, WidgetInfo, pos2, vec2};
 
-/// Viridis, whose lightness rises evenly and so reads the same under colour blindness.
-const RAMP: [[u8; 3]; 6] = [[68, 1, 84], [65, 68, 135], [42, 120, 142], [34, 168, 132], [122, 209, 81], [253, 231, 37]];
+/// Its lightness rises evenly, so it reads the same under colour blindness.
+const RAMP: [[u8; 3]; 6] =
+    [[40, 26, 64], [62, 58, 125], [53, 105, 160], [52, 150, 169], [84, 192, 176], [176, 226, 200]];
 
 /// Turns values into colours.
 #[derive(Clone, Copy, Debug)]
@@ -134,7 +135,7 @@ impl Heat<'_> {
                 ui.painter(),
                 (self.cell(area, index).center(), Align2::CENTER_CENTER),
                 &text,
-                regular(10.5),
+                regular(if size.x > 90.0 { 13.0 } else { 10.5 }),
                 ink,
                 size.x,
             );

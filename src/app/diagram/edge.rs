@@ -48,7 +48,7 @@ impl Flow {
     }
 }
 
-pub(super) fn paint(canvas: &Canvas, edge: &Edge, path: &[Pos2], lit: bool, labelled: bool) {
+pub(super) fn paint(canvas: &Canvas, edge: &Edge, path: &[Pos2], lit: bool, label: Option<Pos2>) {
     let Canvas { painter, palette, to_screen, .. } = canvas;
     let scale = to_screen.scaling;
     let stride = if scale < LEGIBLE { 2 } else { 1 };
@@ -77,7 +77,7 @@ pub(super) fn paint(canvas: &Canvas, edge: &Edge, path: &[Pos2], lit: bool, labe
     let lane = width / 2.0 + 7.0 * scale;
     paint_markers(canvas, &points, 0.0, &[(Flow::Request, attempts - retries), (Flow::Retry, retries)]);
     paint_markers(canvas, &points.iter().rev().copied().collect::<Vec<_>>(), lane, &back);
-    if labelled && attempts + held > 0.0 {
+    if let Some(label) = label.filter(|_| attempts + held > 0.0) {
         let rate = |value, what: &str| format!("{}{what}", quantity(value, Unit::PerSecond));
         let mut notes = vec![
             (refusals, rate(refusals, " refused"), palette.rejection),
@@ -86,7 +86,7 @@ pub(super) fn paint(canvas: &Canvas, edge: &Edge, path: &[Pos2], lit: bool, labe
         ];
         notes.retain(|note| note.0 > attempts * 0.005);
         notes.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let middle = *to_screen * path[path.len() / 2];
+        let middle = *to_screen * label;
         let write = |down: f32, align, text: &str, color| {
             paint_text(painter, (middle + vec2(0.0, down), align), text, regular(canvas.text_size(11.0)), color, 140.0)
         };

@@ -4,7 +4,8 @@ use egui::{Pos2, Rect, Vec2, pos2, vec2};
 
 /// The size of every node.
 pub const NODE: Vec2 = vec2(172.0, 78.0);
-const COLUMN_GAP: f32 = 128.0;
+/// The room for arrows with two columns, with three, and with more. Few columns leave width to spare.
+const COLUMN_GAPS: [f32; 3] = [230.0, 170.0, 128.0];
 const ROW_GAP: f32 = 18.0;
 /// The height kept for an edge that passes through a column.
 const LANE: f32 = 12.0;
@@ -17,6 +18,8 @@ pub struct Layout {
     pub nodes: Vec<Rect>,
     /// Each edge's path from caller to callee, as a smooth line.
     pub paths: Vec<Vec<Pos2>>,
+    /// Where each edge has room for words.
+    pub labels: Vec<Pos2>,
     /// Around all of it.
     pub bounds: Rect,
 }
@@ -40,15 +43,22 @@ impl Layout {
         let chains: Vec<_> = edges.iter().map(|&edge| thread(&mut slots, edge)).collect();
         arrange(&mut slots);
 
+        let gap = COLUMN_GAPS[columns.iter().max().map_or(0, |last| last.clamp(&1, &3) - 1)];
         let place = |slot: &Slot| {
-            let center = pos2(slot.column as f32 * (NODE.x + COLUMN_GAP), slot.y);
+            let center = pos2(slot.column as f32 * (NODE.x + gap), slot.y);
             Rect::from_center_size(center, vec2(NODE.x, slot.height))
         };
         let boxes: Vec<_> = slots.iter().map(place).collect();
         let paths: Vec<_> = chains.iter().zip(edges).map(|(chain, edge)| path(&boxes, chain, edge[0])).collect();
         let corners = boxes.iter().flat_map(|rect| [rect.min, rect.max]);
         let bounds = Rect::from_points(&corners.chain(paths.iter().flatten().copied()).collect::<Vec<_>>());
-        Self { nodes: boxes[..count].to_vec(), paths, bounds }
+        // Edges that meet at a node are furthest apart at their other ends.
+        let label = |(path, &[from, to]): (&Vec<Pos2>, &[usize; 2])| {
+            let side = slots[from].neighbours[1].len().cmp(&slots[to].neighbours[0].len()) as i8;
+            let share = 0.5 + f32::from(side) * (gap - COLUMN_GAPS[2]) / gap * 0.6;
+            path[(share * (path.len() - 1) as f32).round() as usize]
+        };
+        Self { nodes: boxes[..count].to_vec(), labels: paths.iter().zip(edges).map(label).collect(), paths, bounds }
     }
 }
 
@@ -132,7 +142,8 @@ fn path(boxes: &[Rect], chain: &[usize], caller: usize) -> Vec<Pos2> {
     let anchor = |rect: Rect, x| pos2(x, rect.center().y + if backwards { rect.height() * 0.32 } else { 0.0 });
     let hop = |pair: &[usize]| {
         let (left, right) = (boxes[pair[0]], boxes[pair[1]]);
-        let (start, end, reach) = (anchor(left, left.right()), anchor(right, right.left()), Vec2::X * COLUMN_GAP / 2.0);
+        let (start, end, reach) =
+            (anchor(left, left.right()), anchor(right, right.left()), Vec2::X * (right.left() - left.right()) / 2.0);
         curve([start, start + reach, end - reach, end])
     };
     let mut points: Vec<_> = chain.windows(2).flat_map(hop).collect();

@@ -89,12 +89,13 @@ impl Diagram {
             (selected, lit)
         };
         let few = self.graph.edges.len() <= 12;
-        for (edge, path) in self.graph.edges.iter().zip(&self.graph.layout.paths) {
-            let handle = to_screen * Rect::from_center_size(path[path.len() / 2], vec2(64.0, 30.0));
+        let layout = &self.graph.layout;
+        for ((edge, path), &label) in self.graph.edges.iter().zip(&layout.paths).zip(&layout.labels) {
+            let handle = to_screen * Rect::from_center_size(label, vec2(64.0, 30.0));
             let link = edge.link.as_ref().filter(|_| area.intersects(handle) && to_screen.scaling >= LEGIBLE / 2.0);
             let (selected, lit) = link.map(|link| pick(link, handle, selection)).unwrap_or_default();
             let near = edge.ends.iter().any(|&end| selection.as_ref() == Some(&self.graph.nodes[end]));
-            edge::paint(&canvas, edge, path, selected || lit, few || near || selected || lit);
+            edge::paint(&canvas, edge, path, selected || lit, (few || near || selected || lit).then_some(label));
         }
         for (part, &rect) in self.graph.nodes.iter().zip(&self.graph.layout.nodes) {
             if area.intersects(to_screen * rect) {

@@ -53,9 +53,11 @@ pub(super) fn paint(canvas: &Canvas, part: &Selection, rect: Rect, selected: boo
     for (row, gauge) in gauges.iter().enumerate() {
         let left = inner.left_top() + vec2(0.0, 28.0 + pitch * (row as f32 + 0.5));
         let share = (gauge.value.unwrap_or(0.0) / gauge.full.max(1e-9)) as f32;
-        let named = to_screen.scaling >= ROOMY;
-        let (before, after) =
-            (if named { 50.0 } else { 0.0 }, if legible { 38.0 / to_screen.scaling.min(0.9) } else { 0.0 });
+        let named = to_screen.scaling >= 0.7;
+        let (before, after) = (
+            if named { 44.0 / to_screen.scaling.min(ROOMY) } else { 0.0 },
+            if legible { 34.0 / to_screen.scaling.min(ROOMY) } else { 0.0 },
+        );
         let height = if legible { 7.0 } else { 13.0 };
         let bar = Rect::from_min_size(left + vec2(before, -height / 2.0), vec2(inner.width() - before - after, height));
         paint_gauge(painter, *to_screen * bar, if share < 0.004 { 0.0 } else { share }, gauge.color, palette);

@@ -166,7 +166,7 @@ impl Explore {
         let height = self
             .diagram
             .natural_height(width - taken.x)
-            .min((room - 340.0).max(room * 0.36))
+            .min((room - 334.0).max(room * 0.33))
             .max(room * 0.24)
             .max(140.0);
         let (whole, _) = ui.allocate_exact_size(vec2(width, height + taken.y), egui::Sense::hover());
