@@ -2,16 +2,15 @@
 
 use crate::engine::support::setting;
 use surgelab::files::built_in_models;
-use surgelab::lab::{Outcome, Scenario};
+use surgelab::lab::{CheckResult, Outcome, Scenario};
 
 /// The checks that fail on the mean, or in any one replication.
 fn broken_claims(outcome: &Outcome) -> Vec<String> {
     let alone = (0..outcome.replications.len()).map(|number| outcome.only(|kept| kept == number).checks());
     let mut results: Vec<_> = outcome.checks().into_iter().map(|result| vec![result]).collect();
     alone.for_each(|checks| results.iter_mut().zip(checks).for_each(|(so_far, result)| so_far.push(result)));
-    let describe = |results: &Vec<_>| {
-        let failed: Vec<&surgelab::lab::CheckResult> =
-            results.iter().filter(|result: &&surgelab::lab::CheckResult| !result.passed).collect();
+    let describe = |results: &Vec<CheckResult>| {
+        let failed: Vec<_> = results.iter().filter(|result| !result.passed).collect();
         let values: Vec<_> = failed.iter().take(4).map(|result| result.value).collect();
         failed
             .first()

@@ -167,12 +167,14 @@ impl ServicePlan {
 
     /// What must stay the same when settings change under work in flight.
     pub fn shape(&self) -> impl PartialEq + use<> {
-        let Service { credits, store, autoscale, .. } = &self.settings;
+        let Service { credits, store, autoscale, workers, .. } = &self.settings;
         let reserved_for = match credits {
             Some(Credits::Reserved(names)) => names.keys().cloned().collect(),
             _ => Vec::new(),
         };
-        (credits.as_ref().map(std::mem::discriminant), reserved_for, store.is_some(), autoscale.is_some())
+        // Utilization has no meaning over a window in which workers were unlimited for a while.
+        let has = [store.is_some(), autoscale.is_some(), workers.is_some()];
+        (credits.as_ref().map(std::mem::discriminant), reserved_for, has)
     }
 }
 

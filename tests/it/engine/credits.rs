@@ -129,3 +129,17 @@ fn the_senders_backlog_can_be_bounded_by_depth_and_by_age() {
     let old = batch(10, "Call(to: 'api', backlog: (max_age: '1500ms'))").api(RESERVED, SECOND).run();
     old.is("clients.web.succeeded", 5).is("clients.web.failed.expired", 5);
 }
+
+#[test]
+fn a_tenants_clients_share_its_credits() {
+    let system =
+        batch(2, CALL).having("tenant: 'acme'").client("cron", "Batch(count: 2)", CALL).having("tenant: 'acme'");
+    let run = system.api("workers: 9, queue: (capacity: 0), credits: Reserved({'acme': 3})", SECOND).run();
+    run.sends("api", &[0.0, 0.0, 0.0, 1.0]);
+}
+
+#[test]
+fn a_sender_waits_out_a_crash_and_gets_all_its_credits_back() {
+    let system = batch(9, CALL).api(RESERVED, SECOND).event(0.5..10.0, "LoseReplicas(service: 'api', count: 1)");
+    system.run().is("clients.web.failed.crash", 3).sends("api", &[0.0, 0.0, 0.0, 10.0, 10.0, 10.0, 11.0, 11.0, 12.0]);
+}

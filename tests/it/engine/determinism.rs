@@ -1,6 +1,7 @@
 //! The same seed gives the same run, however it is watched, paused or copied, and the same work under any policy.
 
 use super::support::*;
+use surgelab::metrics::Measurements;
 use surgelab::model::Time;
 use surgelab::sim::{Run, Span, SpanKind};
 
@@ -16,7 +17,7 @@ fn troubled() -> System {
     agent(call, "workers: 2, replicas: 2, queue: (capacity: 6)").event(20.0..30.0, "Load(client: 'web', factor: 3)")
 }
 
-fn finish(run: Run) -> (surgelab::metrics::Measurements, Vec<Vec<Span>>) {
+fn finish(run: Run) -> (Measurements, Vec<Vec<Span>>) {
     let run = finished(run);
     (run.measurements(), run.traces())
 }

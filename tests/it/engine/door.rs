@@ -206,3 +206,8 @@ fn gradient2_grows_while_latency_is_steady_and_shrinks_when_it_jumps() {
     system.clone().during(5.0..10.0).run().is("services.api.limit.mean", 80);
     system.during(11.0..13.0).run().within("services.api.limit.mean", 5, 20);
 }
+
+#[test]
+fn a_limit_can_name_its_reason() {
+    limits(batch(3, CALL), "(rule: Concurrency(max: 1), reason: Shed)").is("clients.web.failed.shed", 2);
+}

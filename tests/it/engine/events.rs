@@ -124,3 +124,15 @@ fn an_operator_can_add_a_limit_that_was_not_there() {
         constant(10, CALL).api("", "").from(50, "Set(path: 'services.api.rate_limit', value: (rate: 2, burst: 1))");
     system.run().is("clients.web.succeeded", 500 + 100);
 }
+
+#[test]
+fn only_the_stated_share_hangs() {
+    let system = constant(200, CALL).api("", "").event(0.0..50.0, "Hang(service: 'api', probability: 0.3)");
+    system.run().near("clients.web.failed", 3000, 0.08);
+}
+
+#[test]
+#[should_panic(expected = "not its shape")]
+fn unlimited_workers_cannot_become_limited_since_utilization_would_have_no_meaning() {
+    batch(1, CALL).api("", SECOND).from(5, "Set(path: 'services.api.workers', value: 5)").plan();
+}

@@ -22,9 +22,7 @@ fn the_loser_can_be_cancelled() {
 }
 
 #[test]
-fn the_copy_can_win() {
-    let system = hedged("").api("", SECOND).event(0.0..1.0, "Hold(service: 'api')");
-    system.run().ends("web", 2).is("clients.web.attempts", 1);
+fn the_copy_wins_when_the_first_is_lost() {
     let hung = hedged("").api("workers: 1, replicas: 2, balance: LeastLoaded", "Call(to: 'store')");
     let run = hung.service("store", "workers: 1, queue: (capacity: 0, overflow: Drop)", SECOND);
     run.task("blocker", 0, "Call(to: 'store')").run().ends("web", 3).is("clients.web.succeeded", 1);

@@ -2,7 +2,7 @@
 
 use super::support::*;
 use surgelab::model::Document;
-use surgelab::sim::SpanKind;
+use surgelab::sim::{Setup, SpanKind};
 
 #[test]
 fn things_that_do_nothing_change_nothing() {
@@ -89,7 +89,7 @@ fn seeds_replications_and_clients_all_get_their_own_streams() {
     let system = system().client("a", "Poisson(rate: 1)", "").client("b", "Poisson(rate: 1)", "");
     let mut firsts = Vec::new();
     for (seed, replication) in [(0, 0), (0, 1), (1, 0), (1, 1), (2, 0), (0, 2)] {
-        let run = Results::of(&system.plan(), &surgelab::sim::Setup { seed, replication, ..system.setup() });
+        let run = Results::of(&system.plan(), &Setup { seed, replication, ..system.setup() });
         firsts.extend(["a", "b"].map(|client| run.starts(client)[0].to_bits()));
     }
     assert_eq!(firsts.iter().collect::<std::collections::BTreeSet<_>>().len(), 12);

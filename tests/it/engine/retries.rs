@@ -1,7 +1,7 @@
 //! What is retried, how often, and after how long.
 
 use super::support::*;
-use surgelab::sim::SpanKind;
+use surgelab::sim::{Span, SpanKind};
 
 const ATTEMPTS: &str = "clients.web.attempts";
 const REFUSES: &str = "limits: [(rule: Concurrency(max: 0))], retry_after: '3s'";
@@ -14,9 +14,8 @@ fn retrying(retry: &str) -> System {
 fn waits(backoff: &str) -> Vec<Vec<f64>> {
     let call = format!("Call(to: 'api', retry: (attempts: 4, backoff: Exponential({backoff})))");
     let run = batch(1000, &call).api("", ERROR).run();
-    let waits = |spans: &Vec<_>| {
-        spans.iter().filter(|span: &&surgelab::sim::Span| span.kind == SpanKind::Backoff).filter_map(length).collect()
-    };
+    let waits =
+        |spans: &Vec<Span>| spans.iter().filter(|span| span.kind == SpanKind::Backoff).filter_map(length).collect();
     run.traces().iter().map(waits).collect()
 }
 
@@ -189,4 +188,10 @@ fn an_outer_timeout_spans_the_inner_layers_retries() {
 fn try_runs_all_its_steps_again() {
     let work = "Try(timeout: '1500ms', retry: (attempts: 2), work: [Call(to: 'api'), Call(to: 'api')])";
     batch(1, work).api("", SECOND).run().sends("api", &[0.0, 1.0, 1.5, 2.5]).ends("web", 3);
+}
+
+#[test]
+fn a_caller_can_add_its_own_jitter_to_advice() {
+    let work = "Optional(work: [Call(to: 'api', retry: (attempts: 2, advice: (jitter: 0.5)))])";
+    batch(5000, work).api(REFUSES, "").run().near("clients.web.latency.mean", 3.0 * 1.25, 0.01);
 }

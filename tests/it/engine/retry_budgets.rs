@@ -104,3 +104,21 @@ fn a_failure_rate_budget_retries_only_while_failures_are_rare() {
     system("Fail(probability: 0.3)").run().is(RETRIES, 0);
     system("Fail(probability: 0.05)").run().near("clients.web.amplification", 1.0525, 0.012);
 }
+
+#[test]
+fn the_aws_quota_gives_a_successful_retry_its_cost_back() {
+    let retry =
+        "attempts: 2, backoff: Exponential(base: '1s'), budget: (kind: Successes, ratio: 0, burst: 14, cost: 14)";
+    let system = constant(0.1, &format!("Call(to: 'api', retry: ({retry}))")).api("", "");
+    let blips =
+        [0.0, 10.0, 20.0].iter().fold(system, |system, &at| system.event(at..at + 0.5, "Outage(service: 'api')"));
+    blips.run().is(RETRIES, 3).is("clients.web.failed", 0);
+}
+
+#[test]
+fn a_named_policy_has_one_budget_for_a_client_and_a_service() {
+    let named = "Call(to: 'api', policies: ['sdk'])";
+    let system = batch(9, named).client("other", "Batch(count: 9)", "Call(to: 'front')").service("front", "", named);
+    let policies = "policies: {'sdk': (retry: (attempts: 3, budget: (ratio: 0, burst: 5)))}";
+    system.with(policies).api("", ERROR).run().is("total.retries", 5);
+}

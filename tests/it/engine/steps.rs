@@ -98,3 +98,11 @@ fn a_cache_hits_at_its_rate_and_refills_only_through_successes() {
     system.clone().during(60.0..100.0).run().near("caches.pages.hit_ratio", 0.8, 0.04);
     system.from(30, "Outage(service: 'api')").during(30.0..100.0).run().is("caches.pages.hit_ratio", 0);
 }
+
+#[test]
+fn a_cache_settles_where_its_fills_replace_what_expires() {
+    let (lookups, expiries) = (100.0 * 0.8, 400.0 / 10.0);
+    let system = poisson(100, "Cached(cache: 'pages', miss: [])").lasting(400).during(50.0..400.0);
+    let run = system.with("caches: {'pages': (hit_rate: 0.8, entries: 400, ttl: '10s')}").run();
+    run.near("caches.pages.hit_ratio", 0.8 * lookups / (lookups + expiries), 0.025);
+}

@@ -50,7 +50,7 @@ const GRAMMAR: &[(&str, &str)] = &[
         <?rules: [(on: <reasons>, attempts: <1|2>, <?backoff: <backoff>,> <?cost: 3>)]>)"),
     ("pacer", "(<requests: <bucket>|tokens: (rate: <many>00, burst: 500)|adaptive: true>)"),
     ("policy", "<|timeout: <any_time>,> <|retry: <retry>,> <?hedge: (after: <short>, <?copies: 3>),> <|cancel: true,>
-        <?<|ignore_credits: true,>> <?delay: <time>,>
+        <?<|||ignore_credits: true,>> <?delay: <time>,>
         <?<|throttle: (multiplier: <1.1|2>, window: '3s'),>>
         <?<|<cool_down: true,|pacer: <pacer>,|cool_down: true, pacer: <pacer>,> <|backlog: <waiting_room>,>>>
         <?breaker: (window: <n>, minimum: <n>, failure_ratio: 0.5, slow_after: <long>, slow_ratio: 0.5, open_for: <long>, probes: <n>),>"),

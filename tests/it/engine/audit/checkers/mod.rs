@@ -1,5 +1,7 @@
 //! Laws that every run must obey, judged from its model, its metrics and its traces alone.
 
+mod bounds;
+
 use crate::engine::support::{Results, length};
 use surgelab::model::metric::{Formula, ScopeKind, Unit};
 use surgelab::model::*;
@@ -22,6 +24,7 @@ pub fn faults(model: &Model, run: &Results) -> Vec<String> {
         if !audit.is_changed(&format!("services.{name}")) {
             audit.service_keeps_its_bounds(name, service);
             audit.workers_are_conserved(name, service);
+            audit.admissions_keep_their_bounds(name, service);
         }
     }
     for (name, pool) in &model.pools {
@@ -146,35 +149,6 @@ impl<'a> Audit<'a> {
         }
     }
 
-    fn client_keeps_its_bounds(&mut self, name: &str, client: &Client) {
-        let metric = |metric: &str| format!("clients.{name}.{metric}");
-        for (part, whole) in [
-            ("deadlocked", "unfinished"),
-            ("admitted", "offered"),
-            ("deferred", "offered"),
-            ("degraded", "succeeded"),
-            ("failed_after_effects", "failed"),
-            ("duplicates", "side_effects"),
-            ("rejected", "attempts"),
-            ("wasted_tokens", "tokens"),
-        ] {
-            self.bounded(&metric(part), Some(self.run.get(&metric(whole))));
-        }
-        if self.run.get(&metric("deferred")) == 0.0 {
-            self.bounded(&metric("latency.max"), client.deadline.map(Time::seconds));
-        }
-        if let Some(budget) = &client.budget {
-            let in_all = |each: u32| f64::from(each) * self.run.get(&metric("offered"));
-            let retries = budget.retries.map(in_all);
-            self.bounded(&metric("retries"), retries);
-            self.bounded(&metric("task_children.max"), budget.fan_out.map(f64::from));
-        }
-        let floor = client.class.as_ref().map_or(0.0, |class| self.model.classes[class].quality_floor.0);
-        if let Some(quality) = self.run.in_window(0, &metric("quality")) {
-            self.at_most(metric("quality keeps its floor"), floor, quality);
-        }
-    }
-
     fn attempts_are_conserved(&mut self) {
         let over = |kind: ScopeKind, family: &str, metric: &str| -> f64 {
             let scopes = self.run.plan.roster().scopes().iter();
@@ -243,33 +217,6 @@ impl<'a> Audit<'a> {
         self.bounded(&format!("{prefix}.in_flight.mean"), Some(self.mean_open(&self.spans(SpanKind::Request, name))));
     }
 
-    fn service_keeps_its_bounds(&mut self, name: &str, service: &Service) {
-        let metric = |metric: &str| format!("services.{name}.{metric}");
-        let replicas = replicas_max(service);
-        self.bounded(&metric("replicas.max"), Some(replicas));
-        self.bounded(
-            &metric("memory.max"),
-            service.memory.and_then(|memory| memory.limit).map(|limit| limit.0 * replicas),
-        );
-        // Messages come from the store, and do not pass the door.
-        if service.store.is_some() {
-            return;
-        }
-        self.bounded(
-            &metric("queue_age.max"),
-            service.queue.max_age.filter(|_| !is_smoothed(service)).map(Time::seconds),
-        );
-        let loses_workers = self.has_event(|effect| matches!(effect, Effect::LoseWorkers { .. }));
-        if service.queue.per == Per::All && !(loses_workers && service.credits.is_some()) {
-            self.bounded(&metric("queue.max"), service.queue.capacity.map(|capacity| f64::from(capacity) * replicas));
-        }
-        let is_steady = service.autoscale.is_none() && self.run.get(&metric("crashes")) == 0.0;
-        if is_steady && !self.has_event(|effect| matches!(effect, Effect::Quota { .. })) {
-            let tokens = |bucket: Bucket| (bucket.burst.0 + bucket.rate.0 * self.model.duration.seconds()) * replicas;
-            self.bounded(&metric("admitted"), service.rate_limit.map(tokens));
-        }
-    }
-
     fn workers_are_conserved(&mut self, name: &str, service: &Service) {
         let Some(workers) = service.workers.filter(|_| service.degraded.is_none()) else { return };
         let (prefix, available) = (format!("services.{name}"), f64::from(workers.get()) * replicas_max(service));
@@ -282,15 +229,6 @@ impl<'a> Audit<'a> {
         // Branches share their request's worker, so only the request's own steps add up.
         let work = self.parts_of_requests(SpanKind::Busy, name);
         self.at_most(format_args!("{prefix}: work within held workers"), self.mean_open(&work), running);
-    }
-
-    fn pool_keeps_its_bounds(&mut self, name: &str, pool: &Pool) {
-        let prefix = format!("pools.{name}");
-        self.bounded(&format!("{prefix}.wait.max"), pool.queue.max_age.map(Time::seconds));
-        if pool.per == PoolScope::All && !self.is_changed(&prefix) {
-            self.bounded(&format!("{prefix}.in_use.max"), Some(f64::from(pool.size.get())));
-            self.bounded(&format!("{prefix}.queue.max"), pool.queue.capacity.map(f64::from));
-        }
     }
 }
 
