@@ -85,5 +85,10 @@ save gallery
 start agent-fan-out
 press w
 save waterfall
+start lesson-3
+press n n n
+xdotool mousemove 150 216 click 1 mousemove 720 2
+settle
+save lesson
 start storm-map
 save sweep

@@ -160,12 +160,12 @@ impl App {
     fn side_panels(&mut self, ui: &mut Ui) {
         let (room, frame) = (ui.available_width(), widgets::panel(ui, 0, 0));
         if self.course.is_some() && self.showing_sidebar {
-            let panel = Panel::left("lesson").resizable(false).exact_size((room * 0.45).min(340.0));
+            let panel = Panel::left("lesson").resizable(false).exact_size((room * 0.43).min(340.0));
             panel.frame(frame).show(ui, |ui| self.lesson_panel(ui));
         } else if self.bench.editor.is_open {
             let Bench { editor, session, .. } = &mut self.bench;
-            let panel =
-                Panel::left("editor").default_size((room * 0.5).min(420.0)).size_range(300.0..=(room * 0.7).max(300.0));
+            // The results keep the width that they need, even on a projector.
+            let panel = Panel::left("editor").default_size(420.0).size_range(260.0..=(room - 364.0).max(260.0));
             panel.frame(frame).show(ui, |ui| editor.show(ui, &mut self.desk, session));
         } else {
             self.sidebar(ui);

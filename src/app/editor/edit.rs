@@ -52,7 +52,8 @@ impl Edit {
             Self::AddItem(list, form) => add_item(starter(&list.setting.path), list, *form)?,
             Self::Connect(work, service) => {
                 let mut starter = starter(work);
-                let mut declare = || Ok::<_, Diagnostic>(starter.declare(Section::ALL[1])?["services.".len()..].into());
+                let mut declare =
+                    || Ok::<_, Diagnostic>(starter.declare(Section::SERVICES)?["services.".len()..].into());
                 let service = service.clone().map_or_else(&mut declare, Ok)?;
                 starter.document.with_item(work, usize::MAX, &format!("Call(to: {})", quoted(&service)))?
             }

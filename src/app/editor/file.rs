@@ -63,10 +63,9 @@ impl Editor {
     /// Takes in outside changes, saves if that was asked for, and shows the dialogs of both. Returns a file just saved.
     pub fn tend_file(&mut self, context: &Context, desk: &mut Desk, session: &mut Session) -> Option<PathBuf> {
         let stirred = std::iter::from_fn(|| self.file.watch.as_mut()?.poll()).count() > 0;
-        if (stirred || self.save == Some(Save::InPlace))
-            && let Some(text) = self.file.changed_outside(desk)
-        {
-            (self.file.conflict, self.save) = (Some(text), None);
+        if stirred || self.save == Some(Save::InPlace) {
+            self.file.conflict = self.file.changed_outside(desk);
+            self.save.take_if(|_| self.file.conflict.is_some());
         }
         self.settle_conflict(context, desk, session);
         let path = match (self.save.take(), self.file.path.clone()) {

@@ -46,22 +46,24 @@ pub fn menu<T>(button: &Response, items: impl FnOnce() -> Vec<Item<T>>) -> Optio
 
 /// A field that shows a value. It returns what was typed once Enter is pressed or the focus leaves; Escape forgets it.
 pub fn field(ui: &mut Ui, name: &str, value: &str, width: f32) -> (Response, Option<String>) {
-    let id = ui.scope_id().with(name);
-    let mut text = ui.data(|data| data.get_temp::<String>(id)).unwrap_or_else(|| value.into());
+    let (id, pass) = (ui.scope_id().with(name), ui.cumulative_pass_nr());
+    // What was left in a field that went out of sight must not come back as an edit.
+    let typed = ui.data_mut(|data| data.remove_temp::<(String, u64)>(id)).filter(|(_, then)| then + 1 >= pass);
+    let (was_typed, mut text) = (typed.is_some(), typed.map_or_else(|| value.into(), |(text, _)| text));
     let is_long = value.chars().count() as f32 * 6.8 > width;
     let field = if is_long { TextEdit::multiline(&mut text).desired_rows(1) } else { TextEdit::singleline(&mut text) };
-    let field = field.id(id.with("field")).margin(vec2(6.0, 3.0)).desired_width(width);
-    let response = ui.add(field.background_color(Palette::of(ui).control)).accessible_name(name);
+    let field = field.id(id.with("field")).margin(vec2(6.0, 4.0)).desired_width(width);
     // A long value wraps, but Enter ends it as it does any other.
-    let is_entered = is_long && response.has_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-    if is_entered {
+    let field = if is_long { field.return_key(None) } else { field };
+    let response = ui.add(field.background_color(Palette::of(ui).control)).accessible_name(name);
+    if response.has_focus() && ui.input(|input| is_long && input.key_pressed(Key::Enter)) {
         response.surrender_focus();
-    } else if response.has_focus() {
-        ui.data_mut(|data| data.insert_temp(id, text));
+    }
+    if !(was_typed || response.changed()) || ui.input(|input| input.key_pressed(Key::Escape)) {
+        return (response, None);
+    } else if ui.memory(|memory| memory.has_focus(response.id)) {
+        ui.data_mut(|data| data.insert_temp(id, (text, pass)));
         return (response, None);
     }
-    let was_typed = ui.data_mut(|data| data.remove_temp::<String>(id)).is_some();
-    let text = if value.contains('\n') { text } else { text.replace('\n', "") };
-    let is_kept = was_typed && text.trim() != value.trim() && !ui.input(|input| input.key_pressed(Key::Escape));
-    (response, is_kept.then(|| text.trim().into()))
+    (response, (text.trim() != value.trim()).then(|| text.trim().into()))
 }

@@ -24,6 +24,9 @@ use draft::Draft;
 use edit::Edit;
 use egui::{Context, Key, Modifiers, Panel, Popup, Ui};
 
+/// How many of the things that an edit removed are named.
+const NAMED_MAX: usize = 6;
+
 /// The editor of the open model.
 pub struct Editor {
     /// Whether it stands in place of the side bar.
@@ -169,7 +172,9 @@ impl Editor {
                 self.change(session, |draft| draft.replace(done.document.text()));
                 done.focus.into_iter().for_each(|path| self.form.go_to(path, self.draft.document(), session));
                 if !done.removed.is_empty() {
-                    desk.tell(Tone::Plain, format!("Removed {}. Undo brings it all back.", done.removed.join(", ")));
+                    let (named, rest) = done.removed.split_at(done.removed.len().min(NAMED_MAX));
+                    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+                    desk.tell(Tone::Plain, format!("Removed {}{more}. Undo brings it all back.", named.join(", ")));
                 }
             }
         }

@@ -15,9 +15,10 @@ pub struct Section {
 }
 
 impl Section {
+    pub const SERVICES: Self = Self { path: "services", noun: "service", referrers: &["to", "service"] };
     pub const ALL: [Self; 11] = [
         Self { path: "clients", noun: "client", referrers: &["client"] },
-        Self { path: "services", noun: "service", referrers: &["to", "service"] },
+        Self::SERVICES,
         Self { path: "events", noun: "event", referrers: &[] },
         Self { path: "policies", noun: "policy", referrers: &["policies"] },
         Self { path: "pools", noun: "pool", referrers: &["pool"] },

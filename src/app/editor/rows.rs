@@ -4,7 +4,7 @@ use super::inputs::{Item, field, menu, prose};
 use super::names::{Section, quoted};
 use super::{edit::Edit, outline::Part, starter::presets};
 use crate::app::look::{Icon, Palette, widgets, widgets::Action};
-use crate::model::{Alternative, Document, Kind, Setting, Shape};
+use crate::model::{Alternative, Document, Kind, Scalar, Setting, Shape};
 use egui::{Align, Label, Layout, Response, RichText, Ui, vec2};
 
 const INDENT: f32 = 12.0;
@@ -117,7 +117,7 @@ impl Rows<'_> {
         match part.kind() {
             Some(Kind::Flag) => {
                 let mut is_on = text.as_deref() == Some("true");
-                if explained(ui.checkbox(&mut is_on, "").accessible_name(path), &part.setting).changed() {
+                if explained(widgets::tick_box(ui, &mut is_on, "").accessible_name(path), &part.setting).changed() {
                     self.edits.push(Edit::Set(path.clone(), is_on.to_string()));
                 }
             }
@@ -131,7 +131,8 @@ impl Rows<'_> {
 
     fn typed(&mut self, ui: &mut Ui, part: &Part) {
         let Setting { path, text, string, number, field: declared, .. } = &part.setting;
-        let plain = string.clone().or(number.map(|number| number.to_string()));
+        let unit = if part.kind() == Some(Kind::Scalar(Scalar::Rate)) { "/s" } else { "" };
+        let plain = string.clone().or(number.map(|number| format!("{number}{unit}")));
         let shown = plain.filter(|_| part.kind() != Some(Kind::Any)).or(text.clone()).unwrap_or_default();
         let (response, typed) = field(ui, path, &shown, ui.available_size_before_wrap().x.max(56.0));
         explained(response, &part.setting);

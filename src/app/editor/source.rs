@@ -7,7 +7,7 @@ use egui::text::{CCursor, LayoutJob};
 use egui::{
     Align, Align2, Context, FontId, Frame, Galley, Id, Margin, Pos2, ScrollArea, TextEdit, TextFormat, Ui, pos2,
 };
-use std::{ops::Range, sync::Arc};
+use std::ops::Range;
 
 /// Laying out more would hold up every key. A file this long is better off in an editor of its own, and reloads.
 const LENGTH_MAX: usize = 300_000;
@@ -57,30 +57,32 @@ impl Source {
         ui.painter().rect_filled(ui.available_rect_before_wrap(), 0, Palette::of(ui).card);
         let room = ui.available_size();
         let target = self.target.take();
-        let mut layouter = |ui: &Ui, shown: &dyn egui::TextBuffer, _| {
-            self.lay_out(ui, shown.as_str(), fault.clone().filter(|_| shown.as_str() == document.text()))
+        let mut layouter = |ui: &Ui, shown: &dyn egui::TextBuffer, width| {
+            let mut job = self.job(ui, shown.as_str(), fault.clone().filter(|_| shown.as_str() == document.text()));
+            job.wrap.max_width = width;
+            ui.painter().layout_job(job)
         };
-        ScrollArea::both().id_salt("text").auto_shrink(false).show(ui, |ui| {
+        ScrollArea::vertical().id_salt("text").auto_shrink(false).show(ui, |ui| {
             let frame = Frame::new().inner_margin(Margin { left: GUTTER, right: 12, top: 8, bottom: 8 });
             let field = TextEdit::multiline(&mut text).id(id()).code_editor().frame(frame).min_size(room);
-            let output = field.clip_text(false).layouter(&mut layouter).show(ui);
+            let output = field.desired_width(f32::INFINITY).layouter(&mut layouter).show(ui);
             output.response.response.clone().accessible_name("Text of the model");
             let faulty = draft.problem().and_then(|problem| problem.line());
             paint_line_numbers(ui, &output.galley, output.galley_pos, faulty);
             if let Some(before) = target.and_then(|byte| document.text().get(..byte)) {
                 let place = output.galley.pos_from_cursor(CCursor::new(before.chars().count()));
-                let place = place.translate(output.galley_pos.to_vec2()).expand2(egui::vec2(120.0, 60.0));
+                let place = place.translate(output.galley_pos.to_vec2()).expand2(egui::vec2(0.0, 100.0));
                 ui.scroll_to_rect(place, None::<Align>);
             }
         });
         (text != document.text()).then_some(text)
     }
 
-    fn lay_out(&mut self, ui: &Ui, text: &str, fault: Option<Range<usize>>) -> Arc<Galley> {
+    fn job(&mut self, ui: &Ui, text: &str, fault: Option<Range<usize>>) -> LayoutJob {
         let is_dark = ui.visuals().dark_mode;
         self.coloured.take_if(|last| last.job.text != text || last.fault != fault || last.is_dark != is_dark);
         let colour = || Coloured { job: colour(text, fault.clone(), Palette::of(ui)), fault, is_dark };
-        ui.painter().layout_job(self.coloured.get_or_insert_with(colour).job.clone())
+        self.coloured.get_or_insert_with(colour).job.clone()
     }
 }
 
@@ -111,7 +113,8 @@ fn colour(text: &str, fault: Option<Range<usize>>, palette: &Palette) -> LayoutJ
 
 fn paint_line_numbers(ui: &Ui, galley: &Galley, origin: Pos2, faulty: Option<usize>) {
     let (palette, visible) = (Palette::of(ui), ui.clip_rect());
-    for (row, number) in galley.rows.iter().zip(1..) {
+    let after_breaks = galley.rows.windows(2).filter(|pair| pair[0].ends_with_newline).map(|pair| &pair[1]);
+    for (row, number) in galley.rows.first().into_iter().chain(after_breaks).zip(1..) {
         let place = pos2(origin.x - 10.0, origin.y + row.rect().top() + 1.0);
         if visible.y_range().expand(20.0).contains(place.y) {
             let color = if faulty == Some(number) { palette.failure } else { palette.muted.gamma_multiply(0.6) };

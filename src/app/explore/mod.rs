@@ -32,7 +32,6 @@ pub struct Explore {
     showing_tasks: bool,
     verdict: verdict::Verdict,
     baseline: Option<Baseline>,
-    has_pinned_start: bool,
     /// The client that the plots are about; none for all.
     client: Option<String>,
     /// The service or pool that the plots are about; none until there are results to pick the busiest from.
@@ -58,7 +57,6 @@ impl Explore {
             showing_tasks: false,
             verdict: Default::default(),
             baseline: None,
-            has_pinned_start: false,
             client: None,
             queue: None,
             followed: None,
@@ -72,11 +70,9 @@ impl Explore {
         self.verdict.withholds_remedies = true;
     }
 
-    /// Pins these results as a lesson's starting point, once. They show as soon as something is changed.
-    pub fn compare_with_start(&mut self, live: &Live) {
-        if !std::mem::replace(&mut self.has_pinned_start, true) {
-            self.pin(live, "the start".into());
-        }
+    /// Pins the results with which a lesson's step started.
+    pub fn compare_with_start(&mut self, results: Results) {
+        self.baseline = Some(Baseline { results, label: "the start".into() });
     }
 
     /// The metrics that plots need beyond the usual ones.

@@ -53,12 +53,15 @@ impl Course {
         progress.is_solved |= is_met;
         if let Some(start) = bench.live.settled(&bench.session).filter(|_| bench.session.changes().is_empty()) {
             progress.facts = start.checks().to_vec();
-            bench.explore.compare_with_start(&bench.live);
+            self.start.get_or_insert_with(|| start.clone());
+        }
+        if !bench.session.changes().is_empty() {
+            self.start.take().into_iter().for_each(|start| bench.explore.compare_with_start(start));
         }
         self.drill.job.is_some()
     }
 
-    /// Whether only the step's own controls were used, on the lesson's own runs.
+    /// Whether only the step's own controls were used.
     pub(super) fn is_fair(&self, session: &Session) -> bool {
         session.changes().iter().all(|change| self.step().allows(change))
     }

@@ -5,7 +5,7 @@ mod panel;
 mod question;
 
 use super::shell::{App, Bench, Page};
-use super::{Session, diagram::Diagram};
+use super::{Session, diagram::Diagram, results::Results};
 use crate::lab::lesson::{Lesson, Step};
 use crate::lab::{CheckResult, Question};
 use egui::Ui;
@@ -17,6 +17,8 @@ pub struct Course {
     progress: Vec<Progress>,
     /// The step's system, to show while its results are still hidden.
     diagram: Diagram,
+    /// The results as the step starts, until the first change makes them the baseline.
+    start: Option<Results>,
     drill: judge::Drilling,
     showing_hint: bool,
 }
@@ -60,8 +62,15 @@ impl App {
     /// Opens a lesson at its first step, whose model is the open one.
     pub(super) fn teach(&mut self, lesson: Lesson) {
         let (progress, diagram) = (vec![Progress::default(); lesson.steps.len()], Diagram::new(self.session().model()));
-        self.course =
-            Some(Course { lesson, position: 0, progress, diagram, drill: Default::default(), showing_hint: false });
+        self.course = Some(Course {
+            lesson,
+            position: 0,
+            progress,
+            diagram,
+            start: None,
+            drill: Default::default(),
+            showing_hint: false,
+        });
         self.showing_sidebar = true;
         self.go_to_step(0);
     }
@@ -89,6 +98,16 @@ impl App {
         (course.diagram, course.drill) = (Diagram::new(session.model()), Default::default());
         (self.bench, self.page) = (Bench::new(session, &self.desk), Page::Explore);
         self.bench.explore.guide(&step.plots);
-        (course.position, course.showing_hint) = (position, false);
+        (course.position, course.start, course.showing_hint) = (position, None, false);
     }
+}
+
+/// Whether a question's screen has room for the system and the situation too. On a projector it has not.
+fn is_roomy(ui: &Ui) -> bool {
+    ui.content_rect().height() > 560.0
+}
+
+/// Running text, a little larger and more open than the rest of the window.
+fn prose(text: &str, size: f32) -> egui::RichText {
+    egui::RichText::new(text).size(size).line_height(Some((size * 1.42).round()))
 }

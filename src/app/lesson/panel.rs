@@ -1,6 +1,6 @@
 //! The lesson beside the results: the situation, what was found, the goal and the controls.
 
-use super::{Course, Move};
+use super::{Course, Move, is_roomy, prose};
 use crate::app::look::{Icon, Palette, bold, widgets, widgets::Action};
 use crate::app::{Desk, Session, findings::remark, shell::Bench};
 use crate::files::built_in_lesson;
@@ -16,8 +16,13 @@ impl Course {
         let body = |ui: &mut Ui| {
             let leave = |ui: &mut Ui| Action::symbol(Icon::Close, "Leave the lesson, and keep its model").clicked(ui);
             let left = widgets::row(ui, |ui| drop(ui.label(widgets::note(self.heading()))), leave);
-            ui.label(widgets::title(&self.step().title, 18.0));
-            ui.label(&self.step().text);
+            if self.is_asking() && is_roomy(ui) {
+                self.overview(ui);
+            } else {
+                ui.label(widgets::title(&self.step().title, 18.0));
+                ui.label(prose(&self.step().text, 13.5));
+                ui.add_space(2.0);
+            }
             let inside = if self.is_asking() { None } else { self.findings(ui, desk, bench) };
             left.then_some(Move::Leave).or(inside)
         };
@@ -34,6 +39,16 @@ impl Course {
         self.number().map(|number| format!("Lesson {number}: ")).unwrap_or_default() + &self.lesson.title
     }
 
+    /// The lesson as a whole, while the step itself is in the middle of the window.
+    fn overview(&self, ui: &mut Ui) {
+        ui.label(prose(&self.lesson.about, 13.5));
+        widgets::section(ui, "Steps");
+        for (position, step) in self.lesson.steps.iter().enumerate() {
+            let title = format!("{}. {}", position + 1, step.title);
+            ui.label(if position == self.position { widgets::title(title, 13.0) } else { RichText::new(title).weak() });
+        }
+    }
+
     /// Everything that is shown once the run is.
     fn findings(&mut self, ui: &mut Ui, desk: &mut Desk, bench: &mut Bench) -> Option<Move> {
         self.prediction(ui);
@@ -42,7 +57,7 @@ impl Course {
         if !step.is_challenge() {
             if !step.why.is_empty() {
                 widgets::section(ui, "Why");
-                ui.label(&step.why);
+                ui.label(prose(&step.why, 13.5));
             }
             self.controls(ui, desk, bench);
             return None;
@@ -109,7 +124,7 @@ impl Course {
         } else if self.is_met(bench) {
             let solved = callout(ui, Tone::Good, |ui| {
                 remark(ui, Tone::Good, widgets::title("Solved", 13.0));
-                ui.label(&step.why);
+                ui.label(prose(&step.why, 13.5));
             });
             // In a small window it would appear out of sight. A knob must not move from under the pointer, though.
             let is_new = |data: &mut egui::util::IdTypeMap| {
@@ -120,7 +135,7 @@ impl Course {
                 solved.scroll_to_me(None);
             }
         } else if self.showing_hint {
-            callout(ui, Tone::Plain, |ui| drop(ui.label(&step.hint)));
+            callout(ui, Tone::Plain, |ui| drop(ui.label(prose(&step.hint, 13.5))));
         } else if !step.hint.is_empty() {
             self.showing_hint = Action::new("Hint").icon(Icon::Help).quiet().clicked(ui);
         }
@@ -191,7 +206,7 @@ fn statement(ui: &mut Ui, said: &Statement, found: Option<&CheckResult>, is_sett
 fn switch(ui: &mut Ui, desk: &mut Desk, session: &mut Session, switch: &Switch) {
     let mut is_on = switch.changes.iter().all(|change| session.changes().contains(change));
     let describe = |ui: &mut Ui| switch.changes.iter().for_each(|change| drop(ui.monospace(change.to_string())));
-    if ui.checkbox(&mut is_on, &switch.label).on_hover_ui(describe).changed() {
+    if widgets::tick_box(ui, &mut is_on, &switch.label).on_hover_ui(describe).changed() {
         let others = session.changes().iter().filter(|change| !switch.changes.contains(change)).cloned().collect();
         desk.report(if is_on { session.set(switch.changes.clone()) } else { session.choose(None, others) });
     }

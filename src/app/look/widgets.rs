@@ -268,3 +268,18 @@ pub fn tiles(ui: &mut Ui, count: usize, least: Vec2, height: f32, mut contents: 
             .show(&mut ui, |ui| contents(ui, index));
     }
 }
+
+/// A box to tick, with an edge that shows on any background.
+pub fn tick_box(ui: &mut Ui, is_on: &mut bool, label: &str) -> Response {
+    let scope = ui.scope(|ui| {
+        let (palette, widgets) = (Palette::of(ui), &mut ui.visuals_mut().widgets);
+        for state in [&mut widgets.inactive, &mut widgets.hovered, &mut widgets.active] {
+            (state.bg_stroke, state.corner_radius) = (Stroke::new(1.0, palette.muted), 3.into());
+            if *is_on {
+                state.bg_fill = palette.tint(palette.accent, 0.5);
+            }
+        }
+        ui.checkbox(is_on, label)
+    });
+    scope.inner
+}
