@@ -53,6 +53,11 @@ press() {
     settle
 }
 
+click() {
+    xdotool mousemove "$1" "$2" sleep 0.5 click 1 sleep 0.5 mousemove 720 2
+    settle
+}
+
 save() {
     import -window "$window" -strip "$out/$1.png"
 }
@@ -87,8 +92,15 @@ press w
 save waterfall
 start lesson-3
 press n n n
-xdotool mousemove 150 216 click 1 mousemove 720 2
-settle
+click 150 220
 save lesson
+start retry-storm
+press e
+click 600 190
+save editor
+click 84 56
+click 200 300
+press x
+save text
 start storm-map
 save sweep

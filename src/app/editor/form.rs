@@ -122,7 +122,12 @@ fn heading(ui: &mut Ui, section: Section, name: &str, member: &Part, rows: &mut 
             rows.edits.push(Edit::Rename { map: section.path.into(), old: name.into(), new });
         }
         if can_call {
-            let button = ui.add(Action::new("Connect").icon(Icon::Link)).on_hover_text("Add a call to a service.");
+            // A client with no steps does nothing, so this is the next thing to do.
+            let is_idle = member.parts.iter().any(|part| part.setting.label == "work" && part.parts.is_empty());
+            let button = Action::new("Connect").icon(Icon::Link);
+            let button = ui
+                .add(if is_idle && section.path == "clients" { button.primary() } else { button })
+                .on_hover_text("Add a call to a service.");
             let item = |to: Option<String>| {
                 let label = to.as_ref().map_or("Call a new service".into(), |to| format!("Call {to}"));
                 Item::new(Edit::Connect(format!("{path}.work"), to), label, "")

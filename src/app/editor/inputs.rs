@@ -28,7 +28,7 @@ pub fn menu<T>(button: &Response, items: impl FnOnce() -> Vec<Item<T>>) -> Optio
         let (items, palette) = (items(), Palette::of(ui));
         let width = if items.iter().all(|item| item.help.is_empty()) { 160.0 } else { 320.0 };
         ui.set_width(width);
-        ui.spacing_mut().item_spacing.y = 2.0;
+        (ui.spacing_mut().item_spacing.y, ui.spacing_mut().button_padding) = (1.0, vec2(6.0, 4.0));
         let is_picked = |item: &Item<T>| {
             let mut job = LayoutJob::simple(item.label.clone(), bold(12.5), palette.text, width - 20.0);
             if !item.help.is_empty() {

@@ -85,10 +85,10 @@ impl Editor {
         Panel::top("tools").resizable(false).frame(widgets::panel(ui, 10, 6)).show(ui, |ui| self.tools(ui, session));
         let mut edits = Vec::new();
         if self.refusal.is_some() || self.draft.problem().is_some() {
-            let frame = widgets::panel(ui, 12, 8).fill(Palette::of(ui).tint(Palette::of(ui).failure, 0.12));
+            let frame = widgets::panel(ui, 12, 8).fill(Palette::of(ui).tint(Palette::of(ui).failure, 0.06));
             Panel::bottom("problem").resizable(false).frame(frame).show(ui, |ui| self.problem(ui, &mut edits));
         } else if !session.label().is_empty() {
-            let frame = widgets::panel(ui, 12, 8).fill(Palette::of(ui).tint(Palette::of(ui).retry, 0.12));
+            let frame = widgets::panel(ui, 12, 8).fill(Palette::of(ui).tint(Palette::of(ui).retry, 0.06));
             Panel::bottom("on top").resizable(false).frame(frame).show(ui, |ui| self.on_top(ui, desk, session));
         }
         if !self.showing_text {

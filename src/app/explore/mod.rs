@@ -30,6 +30,7 @@ pub struct Explore {
     plots: plots::Plots,
     tasks: tasks::Tasks,
     showing_tasks: bool,
+    is_guided: bool,
     verdict: verdict::Verdict,
     baseline: Option<Baseline>,
     /// The client that the plots are about; none for all.
@@ -55,6 +56,7 @@ impl Explore {
             plots: Default::default(),
             tasks: Default::default(),
             showing_tasks: false,
+            is_guided: false,
             verdict: Default::default(),
             baseline: None,
             client: None,
@@ -64,10 +66,10 @@ impl Explore {
         }
     }
 
-    /// For a lesson: only these plots, if any are named, and no remedies to give the answer away.
-    pub fn guide(&mut self, plots: &[String]) {
+    /// For a lesson: only these plots, if any are named, and no verdict to give the answer away.
+    pub fn guide(&mut self, plots: &[crate::lab::lesson::Plot]) {
         self.plots.show_only(plots);
-        self.verdict.withholds_remedies = true;
+        self.is_guided = true;
     }
 
     /// Pins the results with which a lesson's step started.
@@ -98,7 +100,9 @@ impl Explore {
         let mut pressed = None;
         CentralPanel::default().frame(frame).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = GAP;
-            pressed = self.verdict.show(ui, desk, session, live);
+            if !self.is_guided || live.failure.is_some() {
+                pressed = self.verdict.show(ui, desk, session, live);
+            }
             if pressed == Some(Pressed::Remedy) && self.baseline.is_none() {
                 self.pin(live, "before the remedy".into());
             }
@@ -106,7 +110,10 @@ impl Explore {
             let height = ui.available_height();
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 let top = ui.cursor().top();
-                self.overview(ui, session, results, height);
+                // On a projector there is room for one thing, and a lesson is about its curves.
+                if !self.is_guided || height > 300.0 {
+                    self.overview(ui, session, results, height);
+                }
                 self.toolbar(ui, desk, session, live);
                 let left = height - (ui.cursor().top() - top) - 0.5;
                 results.into_iter().for_each(|results| self.details(ui, desk, results, left));
@@ -158,7 +165,9 @@ impl Explore {
     fn overview(&mut self, ui: &mut Ui, session: &mut Session, results: Option<&Results>, room: f32) {
         let width = ui.available_width();
         let narrow = width < 760.0;
-        let taken = if narrow { vec2(0.0, 74.0 + GAP) } else { vec2(SCORES_WIDTH + GAP, 0.0) };
+        let has_scores = width >= 400.0;
+        let above = if has_scores { 74.0 + GAP } else { 0.0 };
+        let taken = if narrow { vec2(0.0, above) } else { vec2(SCORES_WIDTH + GAP, 0.0) };
         let height = self
             .diagram
             .natural_height(width - taken.x)
@@ -177,6 +186,9 @@ impl Explore {
         let model = session.model().clone();
         let moment = results.map(|results| results.at(self.cursor.shown(), self.cursor.replication));
         card("diagram", picture, &mut |ui| self.diagram.show(ui, &model, moment, &mut session.selection));
+        if !has_scores {
+            return;
+        }
         let baseline = self.baseline.as_ref().map(|baseline| &baseline.results);
         card("scores", numbers, &mut |ui| match results {
             Some(results) => scores::show(ui, results, baseline, &self.tasks_scope(results)),

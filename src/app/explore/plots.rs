@@ -3,8 +3,9 @@
 use super::{Cursor, curves::Source, curves::Subject};
 use crate::app::look::{Icon, widgets, widgets::Action};
 use crate::app::{Desk, export};
+use crate::lab::lesson::Plot;
 use egui::{Ui, vec2};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 const SIZE_MIN: egui::Vec2 = vec2(300.0, 142.0);
 
@@ -13,11 +14,12 @@ pub struct Plots {
     /// In reading order.
     subjects: Vec<Subject>,
     logarithmic: FxHashSet<Subject>,
+    titles: FxHashMap<Subject, String>,
 }
 
 impl Default for Plots {
     fn default() -> Self {
-        Self { subjects: Subject::USUAL.into(), logarithmic: FxHashSet::default() }
+        Self { subjects: Subject::USUAL.into(), logarithmic: FxHashSet::default(), titles: FxHashMap::default() }
     }
 }
 
@@ -28,14 +30,15 @@ impl Plots {
         self.subjects.iter().filter_map(name).collect()
     }
 
-    /// Shows these in place of the usual, each a usual plot's name in lower case or a metric.
-    pub fn show_only(&mut self, names: &[String]) {
-        let subject = |name: &String| {
-            let usual = Subject::USUAL.into_iter().find(|usual| format!("{usual:?}").to_lowercase() == *name);
-            usual.unwrap_or_else(|| Subject::Metric(name.clone()))
+    /// Shows a lesson's plots, if it names any, in place of the usual ones.
+    pub fn show_only(&mut self, plots: &[Plot]) {
+        let subject = |plot: &Plot| {
+            let usual = Subject::USUAL.into_iter().zip(Plot::USUAL).find(|(_, name)| *name == plot.subject);
+            usual.map_or_else(|| Subject::Metric(plot.subject.clone()), |usual| usual.0)
         };
-        if !names.is_empty() {
-            self.subjects = names.iter().map(subject).collect();
+        if !plots.is_empty() {
+            self.subjects = plots.iter().map(subject).collect();
+            self.titles = plots.iter().filter_map(|plot| Some((subject(plot), plot.title.clone()?))).collect();
         }
     }
 
@@ -55,7 +58,8 @@ impl Plots {
     }
 
     fn plot(&mut self, ui: &mut Ui, desk: &mut Desk, subject: &Subject, source: &Source, cursor: &mut Cursor) {
-        let (chart, scope) = source.chart(subject);
+        let (mut chart, scope) = source.chart(subject);
+        chart.title = self.titles.get(subject).cloned().unwrap_or(chart.title);
         let log = self.logarithmic.contains(subject);
         let heading = |ui: &mut Ui| {
             ui.label(widgets::title(&chart.title, 12.5));

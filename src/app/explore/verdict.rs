@@ -19,8 +19,6 @@ pub enum Pressed {
 /// The last verdict. It stays up, dimmed, until the next has been reached.
 #[derive(Default)]
 pub struct Verdict {
-    /// Whether to stop at the verdict.
-    pub withholds_remedies: bool,
     job: Option<Job<News>>,
     /// The revision that was last sent to be judged, and whether the words are about it.
     asked: u64,
@@ -38,7 +36,7 @@ impl Verdict {
         while let Some(news) = self.job.as_mut().and_then(Job::poll) {
             match news {
                 News::Judged(words) => (self.words, self.current) = (Some(words), true),
-                News::Cures(remedies) if !self.withholds_remedies => self.remedies = remedies,
+                News::Cures(remedies) => self.remedies = remedies,
                 News::Failed(cause) if !self.current => {
                     let words =
                         Words { tone: Tone::Warning, headline: "There is no verdict.".into(), cause: vec![cause] };
@@ -47,7 +45,7 @@ impl Verdict {
                 _ => {}
             }
         }
-        self.job.take_if(|job| job.is_finished() || self.current && self.withholds_remedies);
+        self.job.take_if(|job| job.is_finished());
         self.job.is_some()
     }
 

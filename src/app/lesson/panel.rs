@@ -6,7 +6,9 @@ use crate::app::{Desk, Session, findings::remark, shell::Bench};
 use crate::files::built_in_lesson;
 use crate::lab::{CheckResult, lesson::Statement, lesson::Switch};
 use crate::report::{Tone, check_detail, quantity};
-use egui::{Align2, Panel, RichText, Role, ScrollArea, Sense, Ui, WidgetInfo, text::LayoutJob, vec2};
+use egui::{Align, Align2, Layout, Panel, RichText, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
+
+const VALUE_WIDTH: f32 = 62.0;
 
 impl Course {
     pub(super) fn panel(&mut self, ui: &mut Ui, desk: &mut Desk, bench: &mut Bench) -> Option<Move> {
@@ -41,7 +43,6 @@ impl Course {
 
     /// The lesson as a whole, while the step itself is in the middle of the window.
     fn overview(&self, ui: &mut Ui) {
-        ui.label(prose(&self.lesson.about, 13.5));
         widgets::section(ui, "Steps");
         for (position, step) in self.lesson.steps.iter().enumerate() {
             let title = format!("{}. {}", position + 1, step.title);
@@ -53,6 +54,9 @@ impl Course {
     fn findings(&mut self, ui: &mut Ui, desk: &mut Desk, bench: &mut Bench) -> Option<Move> {
         self.prediction(ui);
         let (step, progress) = (self.step(), &self.progress[self.position]);
+        if !step.facts.is_empty() {
+            widgets::section_with(ui, "What happened", |ui| ui.label(widgets::note("measured")));
+        }
         step.facts.iter().for_each(|fact| statement(ui, fact, fact.evidence(&progress.facts), true));
         if !step.is_challenge() {
             if !step.why.is_empty() {
@@ -190,15 +194,15 @@ fn callout(ui: &mut Ui, tone: Tone, contents: impl FnOnce(&mut Ui)) -> egui::Res
 
 /// A sentence, whether it holds, and what was measured.
 fn statement(ui: &mut Ui, said: &Statement, found: Option<&CheckResult>, is_settled: bool) {
-    let (palette, mut job) = (Palette::of(ui), LayoutJob::default());
-    let mut write = |text: RichText| text.append_to(&mut job, ui.style(), Default::default(), egui::Align::Center);
-    write(RichText::new(&said.says).color(palette.text));
-    if let Some((value, unit)) = found.and_then(|found| Some((found.value?, found.unit))) {
-        // Spaces that do not break keep the measurement in one piece.
-        write(widgets::note(format!("  {}", format!("Measured: {}", quantity(value, unit)).replace(' ', "\u{a0}"))));
-    }
-    let line = remark(ui, found.filter(|_| is_settled).map_or(Tone::Plain, |found| Tone::of(found.passed)), job);
-    if let Some(found) = found {
+    let tone = found.filter(|_| is_settled).map_or(Tone::Plain, |found| Tone::of(found.passed));
+    let value = found.and_then(|found| Some(quantity(found.value?, found.unit))).unwrap_or("–".into());
+    let line = ui.horizontal_top(|ui| {
+        // The sentence wraps the same way whatever the value, so that nothing jumps while a knob moves.
+        let line = ui.allocate_ui(vec2(ui.available_width() - VALUE_WIDTH, 0.0), |ui| remark(ui, tone, &said.says));
+        ui.with_layout(Layout::right_to_left(Align::Min), |ui| ui.label(widgets::title(value, 13.0)));
+        line.inner
+    });
+    if let (line, Some(found)) = (line.inner, found) {
         line.on_hover_text(format!("{}\n{}", said.checks.join("\n"), check_detail(found)));
     }
 }

@@ -5,7 +5,7 @@ mod step;
 mod written;
 
 pub use audit::{Audit, Point};
-pub use step::{Step, Switch};
+pub use step::{Plot, Step, Switch};
 pub use written::Statement;
 
 use super::{Error, Scenario};

@@ -4,9 +4,6 @@ use super::written::{Changes, Statement, WrittenLesson, WrittenStep, changes};
 use crate::lab::{CheckResult, Error, Scenario};
 use crate::model::{Document, Override, Scalar, Time, unknown_name};
 
-/// The window's standard plots, by the names that a lesson gives them. Any other plot is of one metric.
-const PLOTS: [&str; 6] = ["load", "depth", "latency", "outcomes", "age", "saturation"];
-
 /// A prediction, a challenge, or just something to look at.
 #[derive(Clone, Debug)]
 pub struct Step {
@@ -41,7 +38,7 @@ pub struct Step {
     /// Tempting changes that do not meet it.
     pub not_enough: Vec<Vec<Override>>,
     /// The plots to show; none for the usual ones.
-    pub plots: Vec<String>,
+    pub plots: Vec<Plot>,
 }
 
 /// Changes that go on and off together.
@@ -52,6 +49,26 @@ pub struct Switch {
     /// The changes.
     pub changes: Vec<Override>,
     name: String,
+}
+
+/// One plot beside a step.
+#[derive(Clone, Debug)]
+pub struct Plot {
+    /// One of [`Plot::USUAL`], or a metric.
+    pub subject: String,
+    /// What to call it, if not by its subject.
+    pub title: Option<String>,
+}
+
+impl Plot {
+    /// The window's usual plots, in its order.
+    pub const USUAL: [&str; 6] = ["load", "depth", "latency", "outcomes", "age", "saturation"];
+
+    /// From `SUBJECT` or `TITLE = SUBJECT`.
+    fn new(text: &str) -> Self {
+        let (title, subject) = text.split_once('=').map_or((None, text), |(title, subject)| (Some(title), subject));
+        Self { subject: subject.trim().into(), title: title.map(|title| title.trim().into()) }
+    }
 }
 
 impl Step {
@@ -76,7 +93,7 @@ impl Step {
             hint: fill(&written.hint)?,
             solution: Vec::new(),
             not_enough: Vec::new(),
-            plots: written.plots.as_ref().unwrap_or(&lesson.plots).clone(),
+            plots: written.plots.as_ref().unwrap_or(&lesson.plots).iter().map(|text| Plot::new(text)).collect(),
             scenario,
         };
         step.solution = step.attempt(&written.solution)?;
@@ -121,8 +138,10 @@ impl Step {
             return Err(format!("`{}` has no checks", bare.says).into());
         }
         let trial = self.scenario.compile()?;
-        for plot in self.plots.iter().filter(|plot| !PLOTS.contains(&plot.as_str())) {
-            trial.metric(plot).map_err(|error| format!("a plot is {} or a metric, and {error}", PLOTS.join(", ")))?;
+        for plot in self.plots.iter().map(|plot| &*plot.subject).filter(|plot| !Plot::USUAL.contains(plot)) {
+            trial
+                .metric(plot)
+                .map_err(|error| format!("a plot is {} or a metric, and {error}", Plot::USUAL.join(", ")))?;
         }
         let switched = self.switches.iter().map(|switch| &switch.changes);
         switched.chain([&self.solution]).try_for_each(|changes| self.scenario.with(changes)?.compile().map(drop))
