@@ -2,7 +2,7 @@
 
 use super::{
     Id, Nanos,
-    tournament::{EMPTY, Rank, SLOT_BITS, Tree, time_of},
+    tournament::{Rank, SLOT_BITS, Tree, time_of},
     wheel::Wheel,
 };
 use std::collections::VecDeque;
@@ -44,13 +44,6 @@ impl Ticket {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-enum Entry<E> {
-    Event(E),
-    /// Stands for the front of a lane, or for an earlier timer there that has since been cancelled.
-    Lane(u32),
-}
-
 /// Timers of one length come due in the order they were set, and most are cancelled first. A lane makes both cheap.
 #[derive(Clone, Debug)]
 struct Lane<E> {
@@ -58,7 +51,8 @@ struct Lane<E> {
     /// How many timers have left the front, so that a ticket's index stays valid.
     gone: u32,
     latest: Nanos,
-    is_on_wheel: bool,
+    /// Whether the calendar knows of its front, or of an earlier timer that has since been cancelled.
+    is_armed: bool,
 }
 
 impl<E> Lane<E> {
@@ -89,16 +83,19 @@ pub struct Calendar<E> {
     now: Nanos,
     sequence: u64,
     horizon: Rank,
-    events: Wheel<Entry<E>>,
+    events: Wheel<E>,
     lanes: Vec<Lane<E>>,
-    /// Sources fire all the time and are few, so they have a small tree of their own.
+    /// Sources and lanes come due all the time and are few, so each kind has a small tree of its own.
     sources: Tree,
+    lane_fronts: Tree,
+    /// The earlier of those two trees' roots.
+    recurring: Rank,
 }
 
 impl<E> Default for Calendar<E> {
     fn default() -> Self {
-        let (events, lanes, sources) = Default::default();
-        Self { now: 0, sequence: 0, horizon: 0, events, lanes, sources }
+        let (events, lanes, sources, lane_fronts) = Default::default();
+        Self { now: 0, sequence: 0, horizon: 0, events, lanes, sources, lane_fronts, recurring: Rank::MAX }
     }
 }
 
@@ -117,12 +114,12 @@ impl<E: Copy> Calendar<E> {
     #[inline(always)]
     pub fn schedule(&mut self, delay: Nanos, phase: Phase, event: E) -> Ticket {
         let rank = self.next_rank(self.now + delay, phase);
-        self.put_on_wheel(rank, Entry::Event(event))
+        self.put_on_wheel(rank, event)
     }
 
     #[inline(always)]
-    fn put_on_wheel(&mut self, rank: Rank, entry: Entry<E>) -> Ticket {
-        Ticket { place: ON_WHEEL, index: self.events.insert(self.now, rank, entry).index() as u32 }
+    fn put_on_wheel(&mut self, rank: Rank, event: E) -> Ticket {
+        Ticket { place: ON_WHEEL, index: self.events.insert(self.now, rank, event).index() as u32 }
     }
 
     /// Sets a timer that gives up. It is fastest when all the timers of one lane have the same delay.
@@ -131,7 +128,7 @@ impl<E: Copy> Calendar<E> {
         let time = self.now + delay;
         let rank = self.next_rank(time, Phase::GiveUp);
         match self.lanes.get_mut(lane as usize) {
-            Some(open) if open.is_on_wheel && open.latest <= time && open.timers.len() < open.timers.capacity() => {
+            Some(open) if open.is_armed && open.latest <= time && open.timers.len() < open.timers.capacity() => {
                 Self::append(open, lane, rank, event)
             }
             _ => self.schedule_in_unready_lane(lane, rank, event),
@@ -146,19 +143,20 @@ impl<E: Copy> Calendar<E> {
         Ticket { place: FIRST_LANE + number, index }
     }
 
-    #[inline(never)]
+    #[cold]
     fn schedule_in_unready_lane(&mut self, number: u32, rank: Rank, event: E) -> Ticket {
         if self.lanes.len() <= number as usize {
-            let empty = Lane { timers: VecDeque::new(), gone: 0, latest: 0, is_on_wheel: false };
+            let empty = Lane { timers: VecDeque::new(), gone: 0, latest: 0, is_armed: false };
             self.lanes.resize(number as usize + 1, empty);
         }
         let lane = &mut self.lanes[number as usize];
         if time_of(rank) < lane.latest {
-            return self.put_on_wheel(rank, Entry::Event(event));
+            return self.put_on_wheel(rank, event);
         }
         lane.drop_cancelled();
-        if !std::mem::replace(&mut lane.is_on_wheel, true) {
-            self.events.insert(self.now, rank, Entry::Lane(number));
+        if !std::mem::replace(&mut lane.is_armed, true) {
+            self.lane_fronts.set(number, rank);
+            self.recurring = self.sources.least().min(self.lane_fronts.least());
         }
         Self::append(lane, number, rank, event)
     }
@@ -178,7 +176,7 @@ impl<E: Copy> Calendar<E> {
 
     #[inline(never)]
     fn cancel_on_wheel(&mut self, slot: u32) {
-        self.events.remove(Id::at(slot as usize));
+        self.events.remove(self.now, Id::at(slot as usize));
     }
 
     /// The time left until an event from [`Self::schedule`], and its place in the order of events.
@@ -191,16 +189,13 @@ impl<E: Copy> Calendar<E> {
     #[inline(always)]
     pub fn move_source(&mut self, source: u32, time: Nanos) {
         let rank = self.next_rank(time, Phase::Start);
-        while source as usize >= self.sources.slots() {
-            self.sources.double();
-        }
         self.sources.set(source, rank);
+        self.recurring = self.sources.least().min(self.lane_fronts.least());
     }
 
     pub fn stop_source(&mut self, source: u32) {
-        if (source as usize) < self.sources.slots() {
-            self.sources.set(source, EMPTY);
-        }
+        self.sources.clear(source);
+        self.recurring = self.sources.least().min(self.lane_fronts.least());
     }
 
     /// Holds back everything from this phase of this instant on.
@@ -216,38 +211,37 @@ impl<E: Copy> Calendar<E> {
     /// Whether nothing more is scheduled for this instant.
     #[inline(always)]
     pub fn is_quiet(&self) -> bool {
-        time_of(self.events.least()).min(time_of(self.sources.least())).min(time_of(self.horizon)) > self.now
+        time_of(self.events.least()).min(time_of(self.recurring)).min(time_of(self.horizon)) > self.now
     }
 
     /// Moves time on to the next event before the horizon, and returns it.
     #[inline(always)]
     pub fn next(&mut self) -> Option<Due<E>> {
-        let (event, source) = (self.events.least(), self.sources.least());
-        if source < event {
-            return (source < self.horizon).then(|| {
-                self.now = time_of(source);
-                Due::Source(Tree::slot_of(source))
-            });
+        let (event, recurring) = (self.events.least(), self.recurring);
+        if event < recurring {
+            if event >= self.horizon {
+                return None;
+            }
+            self.now = time_of(event);
+            return Some(Due::Event(self.events.take_least(self.now)));
         }
-        if event >= self.horizon {
+        if recurring >= self.horizon {
             return None;
         }
-        self.now = time_of(event);
-        Some(match self.events.take_least() {
-            Entry::Event(found) => Due::Event(found),
-            Entry::Lane(lane) => self.take_from_lane(lane, event).map_or(Due::Nothing, Due::Event),
-        })
+        self.now = time_of(recurring);
+        let (slot, is_source) = (Tree::slot_of(recurring), recurring as u64 >> 62 == Phase::Start as u64);
+        Some(if is_source { Due::Source(slot) } else { self.take_from_lane(slot).map_or(Due::Nothing, Due::Event) })
     }
 
-    fn take_from_lane(&mut self, number: u32, due: Rank) -> Option<E> {
+    #[inline(always)]
+    fn take_from_lane(&mut self, number: u32) -> Option<E> {
         let lane = &mut self.lanes[number as usize];
-        let is_due = lane.timers.front().is_some_and(|&(rank, _)| rank == due);
+        let is_due = lane.timers.front().is_some_and(|&(rank, _)| rank | Rank::from(number) == self.recurring);
         let event = if is_due { lane.pop() } else { None };
         lane.drop_cancelled();
-        match lane.timers.front() {
-            Some(&(rank, _)) => _ = self.events.insert(self.now, rank, Entry::Lane(number)),
-            None => lane.is_on_wheel = false,
-        }
+        lane.is_armed = !lane.timers.is_empty();
+        self.lane_fronts.set(number, lane.timers.front().map_or(Rank::MAX, |&(rank, _)| rank));
+        self.recurring = self.sources.least().min(self.lane_fronts.least());
         event
     }
 }

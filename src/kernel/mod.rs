@@ -8,7 +8,7 @@ mod wheel;
 mod work_clock;
 
 pub(crate) use calendar::{Calendar, Due, Phase, Ticket};
-pub(crate) use random::{Key, Random, Salt};
+pub(crate) use random::{Key, Random, Salt, exponential};
 pub(crate) use slab::{Id, Slab};
 pub(crate) use work_clock::WorkClock;
 

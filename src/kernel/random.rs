@@ -13,6 +13,12 @@ fn scramble(value: u64) -> u64 {
     Random::seed_from_u64(value).next_u64()
 }
 
+/// An exponential draw with mean 1.
+#[inline(always)]
+pub fn exponential(random: &mut Random) -> f64 {
+    rand_distr::Distribution::sample(&rand_distr::Exp1, random)
+}
+
 /// Tells apart the uses of one key: each step and each purpose has its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Salt(u64);

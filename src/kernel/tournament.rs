@@ -35,7 +35,7 @@ impl Default for Tree {
 
 impl Tree {
     #[inline(always)]
-    pub fn slots(&self) -> usize {
+    fn slots(&self) -> usize {
         self.nodes.len() / 2
     }
 
@@ -49,9 +49,12 @@ impl Tree {
         (rank & SLOT_MASK) as u32
     }
 
-    /// Gives a slot a rank whose slot bits are clear, or [`EMPTY`].
+    /// Gives a slot a rank whose slot bits are clear.
     #[inline(always)]
     pub fn set(&mut self, slot: u32, rank: Rank) {
+        while slot as usize >= self.slots() {
+            self.double();
+        }
         let (mut node, mut winner) = (self.slots() + slot as usize, rank | Rank::from(slot));
         while node > 1 {
             self.nodes[node] = winner;
@@ -61,12 +64,19 @@ impl Tree {
         self.root = winner;
     }
 
+    /// Empties a slot, if it has ever been used.
+    pub fn clear(&mut self, slot: u32) {
+        if (slot as usize) < self.slots() {
+            self.set(slot, EMPTY);
+        }
+    }
+
     fn get(&self, slot: u32) -> Rank {
         if self.slots() == 1 { self.root } else { self.nodes[self.slots() + slot as usize] }
     }
 
     #[cold]
-    pub fn double(&mut self) {
+    fn double(&mut self) {
         let slots = self.slots();
         let mut nodes = vec![EMPTY; 4 * slots];
         (0..slots).for_each(|slot| nodes[2 * slots + slot] = self.get(slot as u32));
@@ -95,9 +105,6 @@ impl<T: Copy> Tournament<T> {
     /// Adds an entry, and returns its slot.
     pub fn insert(&mut self, rank: Rank, value: T) -> u32 {
         let slot = self.free.pop().unwrap_or_else(|| {
-            if self.values.len() == self.tree.slots() {
-                self.tree.double();
-            }
             self.values.push(value);
             self.values.len() as u32 - 1
         });
@@ -109,7 +116,7 @@ impl<T: Copy> Tournament<T> {
     /// Removes the entry in a slot, and returns its rank.
     pub fn remove(&mut self, slot: u32) -> Rank {
         let rank = self.tree.get(slot);
-        self.tree.set(slot, EMPTY);
+        self.tree.clear(slot);
         self.free.push(slot);
         rank
     }
@@ -120,8 +127,10 @@ impl<T: Copy> Tournament<T> {
         self.tree.least()
     }
 
-    /// The value of the entry whose rank [`Self::least`] returned.
-    pub fn value(&self, rank: Rank) -> T {
-        self.values[Tree::slot_of(rank) as usize]
+    /// Removes the least entry, of which there must be one.
+    pub fn take_least(&mut self) -> T {
+        let slot = Tree::slot_of(self.least());
+        self.remove(slot);
+        self.values[slot as usize]
     }
 }

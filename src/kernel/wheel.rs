@@ -32,10 +32,9 @@ pub struct Wheel<T> {
     occupied: Vec<u64>,
     /// A bucket is 2 to this power nanoseconds long.
     shift: u32,
-    /// The number, counted from time 0, of the bucket that holds the present. The ring covers one turn from there.
-    present: u64,
     in_buckets: usize,
     spill: Tournament<Id<Entry<T>>>,
+    /// The least entry is in neither place, so one that is due before all the others never enters them.
     least: (Rank, Id<Entry<T>>),
     /// When it was last sized, and how many more entries it takes before the next time.
     reviewed_at: Nanos,
@@ -49,7 +48,6 @@ impl<T> Default for Wheel<T> {
             buckets: vec![None; 64],
             occupied: vec![0],
             shift: 24,
-            present: 0,
             in_buckets: 0,
             spill: Tournament::default(),
             least: (EMPTY, Id::UNUSED),
@@ -70,46 +68,52 @@ impl<T: Copy> Wheel<T> {
         self.entries[id].rank
     }
 
-    /// Adds an entry. `now` never goes back, and is not after any entry.
+    /// Adds an entry. Here and below, `now` never goes back and is not after any entry.
     #[inline(always)]
     pub fn insert(&mut self, now: Nanos, rank: Rank, value: T) -> Id<Entry<T>> {
-        self.until_review -= 1;
-        if self.until_review == 0 {
-            self.review(now);
-        }
-        self.present = now >> self.shift;
         let id = self.entries.insert(Entry { rank, value, later: None, spilled: None });
-        if rank < self.least.0 {
-            self.least = (rank, id);
+        let (rank, loser) =
+            if rank < self.least.0 { std::mem::replace(&mut self.least, (rank, id)) } else { (rank, id) };
+        if loser != Id::UNUSED {
+            self.place(now, loser, rank);
+            self.until_review -= 1;
+            if self.until_review == 0 {
+                self.review(now);
+            }
         }
-        self.place(id, rank);
         id
     }
 
+    /// The bucket for a rank, and whether that is within one turn of the ring.
     #[inline(always)]
-    fn place(&mut self, id: Id<Entry<T>>, rank: Rank) {
+    fn bucket_for(&self, now: Nanos, rank: Rank) -> (usize, bool) {
         let number = time_of(rank) >> self.shift;
-        let bucket = number as usize & (self.buckets.len() - 1);
-        if number - self.present < self.buckets.len() as u64 && self.buckets[bucket].is_none() {
-            self.buckets[bucket] = Some(id);
-            self.occupied[bucket / 64] |= 1 << (bucket % 64);
-            self.in_buckets += 1;
-        } else {
-            self.place_among_others(id, rank, number);
+        (number as usize & (self.buckets.len() - 1), number - (now >> self.shift) < self.buckets.len() as u64)
+    }
+
+    #[inline(always)]
+    fn place(&mut self, now: Nanos, id: Id<Entry<T>>, rank: Rank) {
+        let (bucket, is_near) = self.bucket_for(now, rank);
+        match &mut self.buckets[bucket] {
+            first @ None if is_near => {
+                *first = Some(id);
+                self.occupied[bucket / 64] |= 1 << (bucket % 64);
+                self.in_buckets += 1;
+            }
+            _ => self.place_among_others(id, rank, is_near.then_some(bucket)),
         }
     }
 
-    #[inline(never)]
-    fn place_among_others(&mut self, id: Id<Entry<T>>, rank: Rank, number: u64) {
-        let bucket = number as usize & (self.buckets.len() - 1);
-        let (mut earlier, mut later, mut passed) = (None, self.buckets[bucket], 0);
+    #[cold]
+    fn place_among_others(&mut self, id: Id<Entry<T>>, rank: Rank, bucket: Option<usize>) {
+        let (mut earlier, mut later, mut passed) = (None, bucket.and_then(|bucket| self.buckets[bucket]), 0);
         while let Some(other) = later.filter(|&other| passed < CROWDED && self.entries[other].rank < rank) {
             (earlier, later, passed) = (later, self.entries[other].later, passed + 1);
         }
-        if number - self.present >= self.buckets.len() as u64 || passed == CROWDED {
+        let Some(bucket) = bucket.filter(|_| passed < CROWDED) else {
             self.entries[id].spilled = Some(self.spill.insert(rank, id));
             return;
-        }
+        };
         self.entries[id].later = later;
         *earlier.map_or(&mut self.buckets[bucket], |earlier| &mut self.entries[earlier].later) = Some(id);
         self.in_buckets += 1;
@@ -117,22 +121,44 @@ impl<T: Copy> Wheel<T> {
 
     /// Removes the entry with the least rank.
     #[inline(always)]
-    pub fn take_least(&mut self) -> T {
-        let (rank, id) = self.least;
-        let Entry { value, later, spilled, .. } = self.entries[id];
-        self.present = time_of(rank) >> self.shift;
-        match spilled {
-            Some(slot) => self.remove_spilled(slot),
-            None => self.set_first(self.present as usize & (self.buckets.len() - 1), later),
-        }
+    pub fn take_least(&mut self, now: Nanos) -> T {
+        let id = std::mem::replace(&mut self.least, (EMPTY, Id::UNUSED)).1;
+        let value = self.entries[id].value;
         self.entries.remove(id);
-        self.find_least();
+        if self.in_buckets > 0 {
+            let bucket = self.first_occupied(now);
+            let id = self.buckets[bucket].expect("its bit is set");
+            let entry = &mut self.entries[id];
+            if entry.rank < self.spill.least() {
+                self.least = (entry.rank, id);
+                let later = entry.later.take();
+                self.set_first(bucket, later);
+                return value;
+            }
+        }
+        if time_of(self.spill.least()) != time_of(EMPTY) {
+            self.promote_spilled();
+        }
         value
     }
 
-    #[inline(never)]
-    fn remove_spilled(&mut self, slot: u32) {
-        self.spill.remove(slot);
+    #[inline(always)]
+    fn first_occupied(&self, now: Nanos) -> usize {
+        let (present, last) = ((now >> self.shift) as usize, self.occupied.len() - 1);
+        let mut word = (present / 64) & last;
+        let mut bits = self.occupied[word] & u64::MAX << (present % 64);
+        while bits == 0 {
+            word = (word + 1) & last;
+            bits = self.occupied[word];
+        }
+        word * 64 + bits.trailing_zeros() as usize
+    }
+
+    #[cold]
+    fn promote_spilled(&mut self) {
+        let id = self.spill.take_least();
+        self.entries[id].spilled = None;
+        self.least = (self.entries[id].rank, id);
     }
 
     #[inline(always)]
@@ -142,11 +168,15 @@ impl<T: Copy> Wheel<T> {
         self.in_buckets -= 1;
     }
 
-    pub fn remove(&mut self, id: Id<Entry<T>>) {
+    pub fn remove(&mut self, now: Nanos, id: Id<Entry<T>>) {
+        if id == self.least.1 {
+            self.take_least(now);
+            return;
+        }
         let Entry { rank, later, spilled, .. } = self.entries[id];
-        let bucket = (time_of(rank) >> self.shift) as usize & (self.buckets.len() - 1);
+        let (bucket, _) = self.bucket_for(now, rank);
         if let Some(slot) = spilled {
-            self.remove_spilled(slot);
+            self.spill.remove(slot);
         } else if let Some(earlier) = self.bucket(bucket).take_while(|&other| other != id).last() {
             self.entries[earlier].later = later;
             self.in_buckets -= 1;
@@ -154,50 +184,27 @@ impl<T: Copy> Wheel<T> {
             self.set_first(bucket, later);
         }
         self.entries.remove(id);
-        if id == self.least.1 {
-            self.find_least();
-        }
     }
 
     fn bucket(&self, bucket: usize) -> impl Iterator<Item = Id<Entry<T>>> {
         std::iter::successors(self.buckets[bucket], |&id| self.entries[id].later)
     }
 
-    #[inline(always)]
-    fn find_least(&mut self) {
-        self.least = (EMPTY, Id::UNUSED);
-        if self.in_buckets > 0 {
-            let (mut word, offset) = ((self.present / 64) as usize, self.present % 64);
-            let last = self.occupied.len() - 1;
-            let mut bits = self.occupied[word & last] >> offset << offset;
-            while bits == 0 {
-                word += 1;
-                bits = self.occupied[word & last];
-            }
-            let id = self.buckets[(word & last) * 64 + bits.trailing_zeros() as usize].expect("its bit is set");
-            self.least = (self.entries[id].rank, id);
-        }
-        if self.spill.least() < self.least.0 {
-            std::hint::cold_path();
-            let id = self.spill.value(self.spill.least());
-            self.least = (self.entries[id].rank, id);
-        }
-    }
-
-    /// Sizes the buckets to a quarter or so of the recent gap between entries, and the ring to several times their span.
+    /// Sizes the buckets to an eighth or so of the recent gap between entries, and the ring to several times their span.
     #[cold]
     fn review(&mut self, now: Nanos) {
         let gap = (now - self.reviewed_at) / self.buckets.len().max(REVIEW_AFTER) as u64;
         let (shift, count) =
-            ((gap / 2).max(1).ilog2(), (16 * self.entries.len()).next_power_of_two().clamp(64, 1 << 22));
-        let is_unfit = shift.abs_diff(self.shift) > 1 || count > self.buckets.len() || 4 * count < self.buckets.len();
+            ((gap / 4).max(1).ilog2(), (64 * self.entries.len()).next_power_of_two().clamp(64, 1 << 22));
+        let is_unfit =
+            !(shift..=shift + 1).contains(&self.shift) || count > self.buckets.len() || 4 * count < self.buckets.len();
         if is_unfit {
             let placed: Vec<_> = (0..self.buckets.len()).flat_map(|bucket| self.bucket(bucket)).collect();
             (self.buckets, self.occupied) = (vec![None; count], vec![0; count / 64]);
-            (self.shift, self.present, self.in_buckets) = (shift, now >> shift, 0);
+            (self.shift, self.in_buckets) = (shift, 0);
             for id in placed {
                 self.entries[id].later = None;
-                self.place(id, self.entries[id].rank);
+                self.place(now, id, self.entries[id].rank);
             }
         }
         (self.reviewed_at, self.until_review) = (now, self.buckets.len().max(REVIEW_AFTER));

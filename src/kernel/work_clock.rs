@@ -4,7 +4,7 @@
 
 use super::{
     FOREVER, Nanos, round_nanos,
-    tournament::{EMPTY, Rank, SLOT_BITS, Tournament, Tree, time_of},
+    tournament::{EMPTY, Rank, SLOT_BITS, Tournament, time_of},
 };
 
 #[derive(Clone, Debug)]
@@ -64,10 +64,7 @@ impl<T: Copy> WorkClock<T> {
 
     /// Removes the job that [`Self::until_next`] spoke of.
     pub fn finish_next(&mut self) -> T {
-        let least = self.jobs.least();
-        let job = self.jobs.value(least);
-        self.jobs.remove(Tree::slot_of(least));
-        job
+        self.jobs.take_least()
     }
 }
 

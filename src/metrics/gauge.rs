@@ -16,9 +16,9 @@ pub struct Gauge {
 impl Gauge {
     #[inline(always)]
     pub fn shift(&mut self, now: Nanos, change: i64) {
-        if self.level > self.max && now > self.changed_at {
+        if self.level > self.max {
             std::hint::cold_path();
-            self.max = self.level;
+            self.max = if now > self.changed_at { self.level } else { self.max };
         }
         (self.level, self.changed_at) = (self.level.wrapping_add_signed(change), now);
         self.moments += i128::from(change) * i128::from(now);

@@ -65,13 +65,14 @@ impl Meter {
 
     #[inline(always)]
     pub fn sample_task(&mut self, shape: TaskShape) {
-        if shape != self.shape {
+        if shape.iter().zip(&self.shape).fold(0, |differs, (new, old)| differs | (new ^ old)) != 0 {
             self.sample_repeats();
             self.shape = shape;
         }
         self.shape_repeats += 1;
     }
 
+    #[inline(never)]
     fn sample_repeats(&mut self) {
         let repeats = std::mem::take(&mut self.shape_repeats);
         let samples = [Sample::TaskChildren, Sample::TaskAttempts, Sample::TaskTokens, Sample::TaskToolCalls];

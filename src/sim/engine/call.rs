@@ -32,6 +32,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     pub(super) fn begin_call(&mut self, program: &Program, id: FrameId, op: &Try) -> Next {
         self.frames[id].progress = 0;
         if op.retry.as_ref().is_some_and(|retry| retry.budget.is_some()) {
+            std::hint::cold_path();
             self.enter_budget(program, id, op);
         }
         self.attempt(program, id, op)
@@ -71,18 +72,17 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     fn attempt_body(&mut self, id: FrameId, op: &Try) -> Next {
         let frame = &self.frames[id];
         let (repeats, key, body) = (frame.progress, frame.key, frame.at + 1);
-        self.await_reply(id, op);
+        self.set_timeout(id, op);
         let child = self.spawn(id, Role::Branch, key.retried(op.salt, repeats), body);
         self.frames[child].is_repeat |= repeats > 0;
         Some(child)
     }
 
     #[inline(always)]
-    fn await_reply(&mut self, id: FrameId, op: &Try) {
+    fn set_timeout(&mut self, id: FrameId, op: &Try) {
         if let Some(timeout) = op.timeout {
             self.frames[id].timer = self.calendar.schedule_in_lane(timeout.lane, timeout.delay, Event::Timeout(id));
         }
-        self.block(id, State::Waiting);
     }
 
     /// Sends an attempt whose turn has come.
@@ -102,7 +102,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         let (task, repeats) = (frame.task, frame.progress);
         let (key, is_repeat) = (frame.key.child(op.salt, repeats.into()), frame.is_repeat || repeats > 0);
         self.count_attempt(program, task, to, is_repeat);
-        self.await_reply(id, op);
+        self.set_timeout(id, op);
         let request = self.spawn(id, Role::Request, key, program.services[to.service].start);
         if DETAILED && self.dispatch(program, id, request, op) {
             return None;
@@ -135,14 +135,18 @@ impl<const DETAILED: bool> Engine<DETAILED> {
 
     #[inline(always)]
     pub(super) fn hear_attempt(&mut self, program: &Program, id: FrameId, op: &Try, failure: Option<Failure>) -> Next {
-        self.calendar.cancel(&mut self.frames[id].timer);
+        let frame = &mut self.frames[id];
+        self.calendar.cancel(&mut frame.timer);
         if let Some(failure) = failure {
             return self.retry_or_fail(program, id, op, failure);
         }
-        if self.frames[id].is_in_budget {
+        if frame.is_in_budget {
+            std::hint::cold_path();
             self.reward_budget(program, id, op);
+            return self.go_to(id, op.next);
         }
-        self.go_to(id, op.next)
+        frame.at = op.next;
+        Some(id)
     }
 
     #[inline(never)]
@@ -169,10 +173,11 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         match decision {
             Ok(wait) => {
                 let frame = &mut self.frames[id];
-                (frame.progress, frame.failure) = (frame.progress + 1, Some(failure));
+                (frame.progress, frame.failure, frame.state) = (frame.progress + 1, Some(failure), State::BackingOff);
                 frame.timer = self.calendar.schedule(wait, Phase::Start, Event::Retry(id));
-                self.block(id, State::BackingOff);
-                self.each_group(self.frames[id].task, |meter| meter.count(Counter::Retries));
+                let task = frame.task;
+                self.trace(id);
+                self.each_group(task, |meter| meter.count(Counter::Retries));
                 None
             }
             Err(failure) => {

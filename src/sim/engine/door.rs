@@ -5,6 +5,7 @@ use super::{
     ending::Ending,
     frame::{Failure, FrameId, NO_REPLICA, State},
     limits::Verdict,
+    task::TaskId,
 };
 use crate::kernel::{Nanos, Phase, Salt};
 use crate::model::{
@@ -36,10 +37,12 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         }
         let replica = match self.services[index].active[..] {
             [only] if !DETAILED => only,
-            _ => self.pick_replica(program, id, index),
+            _ => {
+                std::hint::cold_path();
+                self.pick_replica(program, id, index)
+            }
         };
-        self.frames[id].replica = replica;
-        self.knock(program, id, service)
+        self.knock(program, id, service, replica)
     }
 
     pub(super) fn reach_after_delay(&mut self, program: &Program, id: FrameId) -> Next {
@@ -52,7 +55,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         if self.replicas[replica as usize].is_down() {
             return self.fail_at_door(program, id, &program.services[index], Reason::Crash);
         }
-        self.knock(program, id, &program.services[index])
+        self.knock(program, id, &program.services[index], replica)
     }
 
     #[inline(never)]
@@ -62,22 +65,24 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     }
 
     #[inline(always)]
-    fn knock(&mut self, program: &Program, id: FrameId, service: &ServicePlan) -> Next {
-        let mut traits = Traits::default();
+    fn knock(&mut self, program: &Program, id: FrameId, service: &ServicePlan, index: u32) -> Next {
+        let frame = &mut self.frames[id];
+        frame.replica = index;
+        let (task, mut traits) = (frame.task, Traits::default());
         if DETAILED && let Some(next) = self.screen(program, id, service, &mut traits) {
             return next;
         }
-        let replica = &self.replicas[self.frames[id].replica as usize];
+        let replica = &self.replicas[index as usize];
         if replica.busy < replica.workers {
-            self.admit(program, id, service);
-            return self.start(program, id, service);
+            self.admit(program, id, service, task);
+            return self.start(program, id, service, index);
         }
         let has_room = replica.line.has_room(&service.queue, &traits);
         if !(has_room || DETAILED && self.evicts_for(program, id, service, &traits)) {
             return self.overflow(program, id, service);
         }
-        self.admit(program, id, service);
-        self.enqueue(id, service, &traits);
+        self.admit(program, id, service, task);
+        self.enqueue(id, service, index, &traits);
         None
     }
 
@@ -109,10 +114,9 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     }
 
     #[inline(always)]
-    fn admit(&mut self, program: &Program, id: FrameId, service: &ServicePlan) {
-        let (now, frame) = (self.now(), &mut self.frames[id]);
-        frame.is_admitted = true;
-        let task = &mut self.tasks[frame.task];
+    fn admit(&mut self, program: &Program, id: FrameId, service: &ServicePlan, task: TaskId) {
+        self.frames[id].is_admitted = true;
+        let (now, task) = (self.now(), &mut self.tasks[task]);
         let (is_first, groups) = (!std::mem::replace(&mut task.is_admitted, true), task.groups::<DETAILED>());
         self.each_of(groups, |meter| meter.counters[Counter::Admitted as usize] += u64::from(is_first));
         let meter = self.meter(service.scope);
@@ -201,13 +205,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     }
 
     #[inline(always)]
-    pub(super) fn count_refused(
-        &mut self,
-        task: super::TaskId,
-        link: Option<usize>,
-        service: &ServicePlan,
-        failure: Failure,
-    ) {
+    pub(super) fn count_refused(&mut self, task: TaskId, link: Option<usize>, service: &ServicePlan, failure: Failure) {
         let reason = failure.cause as usize;
         self.each_group(task, |meter| meter.rejected[reason] += 1);
         link.into_iter().for_each(|link| self.meter(link).rejected[reason] += 1);
@@ -221,7 +219,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     fn degrade(&mut self, program: &Program, id: FrameId, service: &ServicePlan) -> Next {
         self.settle_charges(program, id, service, None);
         self.details_mut(id).is_degraded = true;
-        self.admit(program, id, service);
+        self.admit(program, id, service, self.frames[id].task);
         self.meter(service.scope).count(Counter::Degraded);
         self.shift_level(service.scope, Level::Workerless, 1);
         self.go_to(id, service.degraded_start)

@@ -2,13 +2,14 @@
 
 use super::{
     Engine, Event, Next,
-    frame::{Failure, FrameId, Role, State},
+    frame::{Failure, FrameId, Role},
 };
 use crate::kernel::Phase;
 use crate::model::{Join, Reason, metric::Counter};
 use crate::sim::plan::{Fan, FanKind, Op, Program};
 
 impl<const DETAILED: bool> Engine<DETAILED> {
+    #[inline(never)]
     pub(super) fn begin_fan(&mut self, program: &Program, id: FrameId, fan: &Fan) -> Next {
         let mut count = fan.count.count(self.frames[id].key);
         if DETAILED {
@@ -27,7 +28,6 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         }
         let frame = &mut self.frames[id];
         (frame.progress, frame.unstarted, frame.open) = (0, count, 0);
-        self.block(id, State::Waiting);
         self.start_branches(id, fan)
     }
 
@@ -46,7 +46,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
                 *next_branch_at = if fan.kind == FanKind::Hedge { u64::MAX } else { now + stagger };
             }
             if self.frames.places() > self.in_flight_max && self.is_overfull() {
-                self.is_overfull = true;
+                self.overfill();
                 break;
             }
             let branch = self.start_branch(id, fan);

@@ -152,7 +152,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     }
 
     /// Returns what follows, unless the request may go on to a replica.
-    #[inline(never)]
+    #[cold]
     pub(super) fn meet_faults(&mut self, program: &Program, id: FrameId, index: usize) -> Option<Next> {
         let (now, state) = (self.now(), &mut self.services[index]);
         if state.faults.is_holding {

@@ -261,6 +261,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         let (now, id) = (self.now(), self.frames.claim());
         let parent = &mut self.frames[parent_id];
         let older_sibling = parent.child.replace(id);
+        parent.state = State::Waiting;
         let mut frame = Frame { parent: Some(parent_id), older_sibling, ..Frame::new(role, key, at, parent.task, now) };
         if role == Role::Branch {
             (frame.replica, frame.is_in_fanout, frame.is_repeat) =
@@ -271,6 +272,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
             self.frames[sibling].newer_sibling = Some(id);
         }
         if DETAILED {
+            self.trace(parent_id);
             self.inherit_details(parent_id, id);
         }
         id
@@ -335,6 +337,12 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     #[inline(always)]
     pub(super) fn block(&mut self, id: FrameId, state: State) {
         self.frames[id].state = state;
+        self.trace(id);
+    }
+
+    /// Notes a change of a frame's state, if it is traced.
+    #[inline(always)]
+    pub(super) fn trace(&mut self, id: FrameId) {
         if DETAILED && self.tracer.is_some() {
             self.trace_state(id);
         }
@@ -343,16 +351,20 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     /// Takes up a frame whose timer has fired.
     #[inline(always)]
     pub(super) fn wake(&mut self, id: FrameId) -> FrameId {
-        self.frames[id].timer = Ticket::default();
-        self.block(id, State::Running);
+        let frame = &mut self.frames[id];
+        (frame.timer, frame.state) = (Ticket::default(), State::Running);
+        self.trace(id);
         id
     }
 
     /// Puts a frame in a state that waits in one of the engine's lists, and returns whether to add it to that list.
     #[inline(always)]
     pub(super) fn enlist(&mut self, id: FrameId, state: State) -> bool {
-        self.block(id, state);
-        !std::mem::replace(&mut self.frames[id].is_listed, true)
+        let frame = &mut self.frames[id];
+        frame.state = state;
+        let was_listed = std::mem::replace(&mut frame.is_listed, true);
+        self.trace(id);
+        !was_listed
     }
 
     /// Has a frame run once the one in hand must wait.
@@ -366,6 +378,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     }
 
     /// Sends a frame to its end with a failure, and returns it.
+    #[inline(always)]
     pub(super) fn fail(&mut self, id: FrameId, failure: Failure) -> Option<FrameId> {
         let frame = &mut self.frames[id];
         (frame.at, frame.failure) = (FAIL, Some(failure));

@@ -14,12 +14,18 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     #[inline(always)]
     pub(super) fn step(&mut self, program: &Program, id: FrameId) -> Next {
         let frame = &self.frames[id];
-        match program.op(frame.at) {
-            Op::End => self.finish(program, id, Ending::Success),
-            Op::Busy(time) => self.work(id, time.time(frame.key), Clock::Work),
-            Op::Try(op) => self.begin_call(program, id, op),
-            op => self.step_rare(program, id, op),
+        let op = program.op(frame.at);
+        // Tests in a row are predicted better than one jump through a table.
+        if let Op::End = op {
+            return self.finish(program, id, Ending::Success);
         }
+        if let Op::Busy(time) = op {
+            return self.work(id, time.time(frame.key), Clock::Work);
+        }
+        if !self.burns_fuel(id) {
+            return None;
+        }
+        if let Op::Try(op) = op { self.begin_call(program, id, op) } else { self.step_rare(program, id, op) }
     }
 
     #[inline(never)]
@@ -101,7 +107,6 @@ impl<const DETAILED: bool> Engine<DETAILED> {
 
     /// Runs a body in a child with the same key, and waits for it.
     pub(super) fn enter(&mut self, id: FrameId, body: Address) -> Next {
-        self.block(id, State::Waiting);
         Some(self.spawn(id, Role::Branch, self.frames[id].key, body))
     }
 

@@ -75,6 +75,7 @@ impl Line {
         }
         self.len += 1;
         if let Some(books) = &mut self.books {
+            std::hint::cold_path();
             books.insert(id, *traits);
         }
     }
@@ -92,6 +93,7 @@ impl Line {
         }
         self.len -= 1;
         if let Some(books) = &mut self.books {
+            std::hint::cold_path();
             books.remove(id, is_served);
         }
     }

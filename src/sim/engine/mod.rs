@@ -172,41 +172,47 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     /// Takes at most `steps` steps towards a horizon, and returns whether it got there.
     pub fn run_to(&mut self, program: &Program, (time, phase): (Nanos, Phase), steps: u64) -> bool {
         self.calendar.set_horizon(time, phase);
+        let steps = if self.is_overfull { 0 } else { steps };
         (self.steps_fuelled, self.fuel) = (self.steps() + steps, steps);
-        while self.fuel > 0 && !self.is_overfull {
-            let next = if let Some(id) = self.ready.pop_front() {
-                self.take_up(program, id)
-            } else if let Some(id) = self.next_in_instant() {
+        while self.fuel > 0 {
+            let mut next = if let Some(id) = self.next_listed() {
+                self.fuel -= 1;
                 self.take_up(program, id)
             } else {
-                match self.calendar.next() {
-                    Some(Due::Source(source)) => self.arrive(program, source),
-                    Some(Due::Event(event)) => self.handle(program, event),
-                    Some(Due::Nothing) => None,
-                    None => {
-                        self.calendar.reach_horizon();
-                        return true;
-                    }
+                let Some(due) = self.calendar.next() else {
+                    self.calendar.reach_horizon();
+                    return true;
+                };
+                self.fuel -= 1;
+                match due {
+                    Due::Source(source) => self.arrive(program, source),
+                    Due::Event(event) => self.handle(program, event),
+                    Due::Nothing => None,
                 }
             };
-            self.fuel -= 1;
-            self.run(program, next);
+            while let Some(id) = next {
+                next = self.step(program, id);
+            }
         }
         false
     }
 
+    /// Pays for a step that could be part of an endless loop. Without fuel, the frame goes first in the next burst.
     #[inline(always)]
-    fn run(&mut self, program: &Program, mut next: Next) {
-        while let Some(id) = next {
-            if self.fuel == 0 {
-                return self.resume_first(id);
-            }
-            self.fuel -= 1;
-            next = self.step(program, id);
+    fn burns_fuel(&mut self, id: FrameId) -> bool {
+        if self.fuel == 0 {
+            self.resume_first(id);
+            return false;
         }
+        self.fuel -= 1;
+        true
     }
 
-    /// Out of fuel in mid-stride. The frame goes first in the next burst, and that is not a step of its own.
+    /// Ends the burst, so that the run can say there is too much in flight.
+    fn overfill(&mut self) {
+        (self.is_overfull, self.steps_fuelled, self.fuel) = (true, self.steps(), 0);
+    }
+
     #[cold]
     fn resume_first(&mut self, id: FrameId) {
         let frame = &mut self.frames[id];
@@ -215,7 +221,10 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     }
 
     #[inline(always)]
-    fn next_in_instant(&mut self) -> Next {
+    fn next_listed(&mut self) -> Next {
+        if let Some(id) = self.ready.pop_front() {
+            return Some(id);
+        }
         if self.sends.is_empty() && self.replies.is_empty() || !self.calendar.is_quiet() {
             return None;
         }
@@ -262,7 +271,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         }
     }
 
-    #[inline(never)]
+    #[cold]
     fn handle_rare(&mut self, program: &Program, event: Event) -> Next {
         match event {
             Event::Reach(id) => return self.reach_after_delay(program, id),

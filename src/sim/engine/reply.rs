@@ -67,15 +67,28 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     pub(super) fn deliver(&mut self, program: &Program, request: FrameId, failure: Option<Failure>) -> Next {
         let is_instant = self.frames[request].since == self.now();
         let caller = self.hand_back(program, request, failure)?;
-        if is_instant { self.hear_at_once(program, caller, failure) } else { self.hear(program, caller, failure) }
+        if is_instant && self.must_wait_for_siblings(caller) {
+            return self.hear_after_siblings(caller, failure);
+        }
+        self.hear_attempt(program, caller, program.try_at(self.frames[caller].at), failure)
     }
 
     /// Hears an answer that took no time. A branch first lets its siblings be sent.
-    #[inline(never)]
     pub(super) fn hear_at_once(&mut self, program: &Program, id: FrameId, failure: Option<Failure>) -> Next {
-        if !self.frames[id].is_in_fanout || self.ready.is_empty() && self.sends.is_empty() && self.replies.is_empty() {
-            return self.hear(program, id, failure);
+        if self.must_wait_for_siblings(id) {
+            self.hear_after_siblings(id, failure)
+        } else {
+            self.hear(program, id, failure)
         }
+    }
+
+    #[inline(always)]
+    fn must_wait_for_siblings(&self, id: FrameId) -> bool {
+        self.frames[id].is_in_fanout && !(self.ready.is_empty() && self.sends.is_empty() && self.replies.is_empty())
+    }
+
+    #[cold]
+    fn hear_after_siblings(&mut self, id: FrameId, failure: Option<Failure>) -> Next {
         if self.await_hearing(id, failure) {
             self.replies.push_back(id);
         }

@@ -73,7 +73,6 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         }
     }
 
-    #[inline(always)]
     fn aim_source(&mut self, source: u32, time: Nanos) {
         if time < FOREVER {
             self.calendar.move_source(source, time.max(self.now()))
@@ -128,15 +127,18 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         let next = pattern.time_at(source.position);
         let is_thinned = client.load < 1.0 && client.thins(gaps, birth.key);
         // Tasks due together keep their source's place in the instant.
-        if next > now {
-            self.aim_source(slot, next);
+        if next >= FOREVER {
+            std::hint::cold_path();
+            self.calendar.stop_source(slot);
+        } else if next > now {
+            self.calendar.move_source(slot, next);
         }
         if is_thinned { None } else { self.start_task(program, birth) }
     }
 
     fn set_users(&mut self, program: &Program, index: usize, wanted: f64) {
         if wanted + self.users.len() as f64 - self.clients[index].users.len() as f64 > self.in_flight_max as f64 {
-            self.is_overfull = true;
+            self.overfill();
             return;
         }
         let before = std::mem::replace(&mut self.clients[index].users_wanted, wanted as u32);
@@ -196,6 +198,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
 
 impl ClientState {
     /// Whether to leave a task out. Even arrivals are thinned evenly, so that half of ten is five.
+    #[cold]
     fn thins(&mut self, gaps: &Gaps, task: Key) -> bool {
         if !matches!(gaps, Gaps::Even) {
             return task.fraction(THIN) >= self.load;

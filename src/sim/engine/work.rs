@@ -30,13 +30,14 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     #[inline(always)]
     pub(super) fn work(&mut self, id: FrameId, amount: Nanos, clock: Clock) -> Next {
         let frame = &mut self.frames[id];
-        (frame.at, frame.work) = (frame.at + 1, frame.work.saturating_add(amount));
+        (frame.at, frame.work, frame.state) = (frame.at + 1, frame.work.saturating_add(amount), State::Working);
         if self.replicas.get(frame.replica as usize).is_some_and(|replica| replica.clocks.is_some()) {
+            std::hint::cold_path();
             self.start_job(id, amount, clock);
         } else {
             frame.timer = self.calendar.schedule(amount, Phase::Finish, Event::Resume(id));
         }
-        self.block(id, State::Working);
+        self.trace(id);
         None
     }
 

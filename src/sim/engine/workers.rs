@@ -24,14 +24,15 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     }
 
     #[inline(always)]
-    pub(super) fn enqueue(&mut self, id: FrameId, service: &ServicePlan, traits: &Traits) {
-        let (now, replica) = (self.now(), self.frames[id].replica);
+    pub(super) fn enqueue(&mut self, id: FrameId, service: &ServicePlan, replica: u32, traits: &Traits) {
+        let (now, frame) = (self.now(), &mut self.frames[id]);
+        frame.state = State::Queued;
+        if let Some(age) = service.queue.max_age {
+            frame.timer = self.calendar.schedule_in_lane(age.lane, age.delay, Event::Expire(id));
+        }
         self.replicas[replica as usize].line.push(&mut self.frames, id, now, traits);
         self.shift_level(service.scope, Level::Queue, 1);
-        if let Some(age) = service.queue.max_age {
-            self.frames[id].timer = self.calendar.schedule_in_lane(age.lane, age.delay, Event::Expire(id));
-        }
-        self.block(id, State::Queued);
+        self.trace(id);
     }
 
     /// Takes a request out of its queue, unserved.
@@ -53,14 +54,18 @@ impl<const DETAILED: bool> Engine<DETAILED> {
 
     /// Gives a request a worker, and returns it if it can run.
     #[inline(always)]
-    pub(super) fn start(&mut self, program: &Program, id: FrameId, service: &ServicePlan) -> Next {
+    pub(super) fn start(&mut self, program: &Program, id: FrameId, service: &ServicePlan, index: u32) -> Next {
         let (now, frame) = (self.now(), &mut self.frames[id]);
         frame.has_worker = true;
-        let (wait, replica) = (now - frame.since, &mut self.replicas[frame.replica as usize]);
+        let (wait, replica) = (now - frame.since, &mut self.replicas[index as usize]);
         replica.busy += 1;
         let is_unusual = replica.is_unusual;
         self.meter(service.scope).sample(Sample::Wait, wait);
-        if is_unusual || DETAILED { self.start_carefully(program, id, service) } else { Some(id) }
+        if is_unusual || DETAILED {
+            std::hint::cold_path();
+            return self.start_carefully(program, id, service);
+        }
+        Some(id)
     }
 
     #[inline(never)]
@@ -90,20 +95,21 @@ impl<const DETAILED: bool> Engine<DETAILED> {
                 continue;
             }
             let Some(id) = replica.line.first(&service.queue, now) else { return };
-            if replica.line.drops_first(&service.queue, now, now - self.frames[id].since) {
+            let frame = &mut self.frames[id];
+            self.calendar.cancel(&mut frame.timer);
+            if replica.line.drops_first(&service.queue, now, now - frame.since) {
                 self.drop_from_queue(program, id);
                 continue;
             }
             replica.line.remove(&mut self.frames, id, true);
             self.shift_level(service.scope, Level::Queue, -1);
-            self.calendar.cancel(&mut self.frames[id].timer);
-            if let Some(id) = self.start(program, id, service) {
+            if let Some(id) = self.start(program, id, service, index) {
                 self.set_going(program, id);
             }
         }
     }
 
-    #[inline(never)]
+    #[cold]
     fn drop_from_queue(&mut self, program: &Program, id: FrameId) {
         self.oust(program, id, Failure::transient(Reason::Expired));
     }
@@ -144,7 +150,10 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         let replica = &mut self.replicas[index as usize];
         replica.busy -= 1;
         if replica.is_unusual {
+            std::hint::cold_path();
             self.follow_busy(program, index, service);
+        } else if replica.line.len == 0 && replica.rejecting_owed == 0 {
+            return;
         }
         self.fill_workers(program, index, service);
     }
@@ -242,7 +251,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         }
     }
 
-    #[inline(never)]
+    #[cold]
     fn start_rejecting(&mut self, program: &Program, index: u32) {
         let (service, replica) = (self.service_of(program, index), &mut self.replicas[index as usize]);
         (replica.busy, replica.rejecting) = (replica.busy + 1, replica.rejecting + 1);

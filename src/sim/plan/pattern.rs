@@ -3,10 +3,10 @@
 //! A source steps through positions, evenly or at random, and asks for the time of each. A change of rate is therefore
 //! followed exactly, with no lag.
 
-use crate::kernel::{FOREVER, Nanos, Random, SECOND, round_nanos};
+use crate::kernel::{FOREVER, Nanos, Random, SECOND, exponential, round_nanos};
 use crate::model::{ArrivalLog, Arrivals, Rate, RatePoint, Time};
 use rand::RngExt;
-use rand_distr::{Exp1, Gamma};
+use rand_distr::Gamma;
 use std::{f64::consts::TAU, sync::Arc};
 
 const DAY: Nanos = 86_400 * SECOND;
@@ -26,7 +26,7 @@ impl Gaps {
     #[inline(always)]
     pub fn draw(&self, random: &mut Random) -> f64 {
         match self {
-            Self::Random => random.sample(Exp1),
+            Self::Random => exponential(random),
             Self::Even => 1.0,
             Self::Bursty(gamma) => random.sample(gamma.as_ref()),
         }

@@ -1,9 +1,9 @@
 //! Distributions, ready to draw from.
 
-use crate::kernel::{Key, Nanos, Random, Salt, round_nanos};
+use crate::kernel::{Key, Nanos, Random, Salt, exponential, round_nanos};
 use crate::model::{Amount, Distribution, Time};
 use rand::RngExt;
-use rand_distr::{Exp1, Gamma, Geometric, LogNormal, Pareto, Poisson, StandardNormal};
+use rand_distr::{Gamma, Geometric, LogNormal, Pareto, Poisson, StandardNormal};
 
 /// The standard normal's 50th, 90th, 95th, 99th and 99.9th percentiles.
 const NORMAL_SCORES: [f64; 5] =
@@ -57,10 +57,9 @@ impl Draw {
 
     #[inline(always)]
     pub fn amount(&self, key: Key) -> f64 {
-        let mut random = key.random(self.salt);
         match self.sampler {
-            Sampler::Exp(mean) => random.sample::<f64, _>(Exp1) * mean,
-            _ => self.sampler.sample(&mut random),
+            Sampler::Exp(mean) => exponential(&mut key.random(self.salt)) * mean,
+            _ => self.sampler.sample(&mut key.random(self.salt)),
         }
     }
 
@@ -122,7 +121,7 @@ impl Sampler {
 
     fn sample(&self, random: &mut Random) -> f64 {
         match self {
-            Self::Exp(mean) => random.sample::<f64, _>(Exp1) * mean,
+            Self::Exp(mean) => exponential(random) * mean,
             Self::Fixed(value) => *value,
             Self::Uniform { min, width } => min + width * random.random::<f64>(),
             Self::Range(min, max) => random.random_range(*min..=*max).into(),
