@@ -4,12 +4,21 @@ use crate::kernel::{FOREVER, Nanos, round_nanos};
 use crate::model::{Backoff, Jitter};
 
 /// The wait before retry number `retry`, from 1, given the wait before the last one and a draw from 0 up to 1.
-#[inline]
+#[inline(always)]
 pub fn wait(backoff: &Backoff, retry: u32, previous: Nanos, draw: f64) -> Nanos {
     let Backoff::Exponential { base, factor, max, jitter } = *backoff;
-    let (base, max) = (base.0 as f64, max.map_or(FOREVER, |max| max.0) as f64);
+    let (base, max) = (base.0 as i64 as f64, max.map_or(FOREVER, |max| max.0) as i64 as f64);
     // The inner bound keeps a base of 0 times an overflowed power from being NaN.
-    let growth = if retry == 1 { 1.0 } else { factor.0.powi((retry - 1).min(1 << 20) as i32).min(f64::MAX) };
+    let growth = match retry {
+        1 | 2 => {
+            if retry == 1 {
+                1.0
+            } else {
+                factor.0
+            }
+        }
+        _ => factor.0.powi((retry - 1).min(1 << 20) as i32).min(f64::MAX),
+    };
     let plain = (base * growth).min(max);
     let between = |low: f64, high: f64| low + (high - low) * draw;
     round_nanos(match jitter {

@@ -23,18 +23,18 @@ pub struct Again {
     pub cost: Option<f64>,
 }
 
-#[inline]
+#[inline(always)]
 fn rule_for(retry: &Retry, reason: Reason) -> Option<&RetryRule> {
     retry.rules.iter().find(|rule| reason.is_among(&rule.on))
 }
 
 /// Whether failures for this reason are ever retried.
-#[inline]
+#[inline(always)]
 pub fn covers(retry: &Retry, reason: Reason) -> bool {
     retry.on.is_empty() || reason.is_among(&retry.on) || rule_for(retry, reason).is_some()
 }
 
-#[inline]
+#[inline(always)]
 pub fn decide(retry: &Retry, setback: &Setback, mut random: Random) -> Option<Again> {
     let rule = rule_for(retry, setback.reason);
     let attempts_max = rule.and_then(|rule| rule.attempts).unwrap_or(retry.attempts);

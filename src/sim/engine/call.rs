@@ -149,7 +149,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         Some(id)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn time_out(&mut self, program: &Program, id: FrameId) -> Next {
         self.wake(id);
         let op = program.try_at(self.frames[id].at);
@@ -223,11 +223,12 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         Ok(again.wait)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn retry(&mut self, program: &Program, id: FrameId) -> Next {
         self.wake(id);
         let op = program.try_at(self.frames[id].at);
         if self.frames[id].is_in_budget {
+            std::hint::cold_path();
             self.budget_of(program, id, op).retry_started();
         }
         self.attempt(program, id, op)

@@ -9,7 +9,7 @@ use crate::model::{Join, Reason, metric::Counter};
 use crate::sim::plan::{Fan, FanKind, Op, Program};
 
 impl<const DETAILED: bool> Engine<DETAILED> {
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn begin_fan(&mut self, program: &Program, id: FrameId, fan: &Fan) -> Next {
         let mut count = fan.count.count(self.frames[id].key);
         if DETAILED {
@@ -28,13 +28,13 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         }
         let frame = &mut self.frames[id];
         (frame.progress, frame.unstarted, frame.open) = (0, count, 0);
-        self.start_branches(id, fan)
+        self.start_branches(program, id, fan)
     }
 
-    /// Starts every branch that may start now, and returns the first.
-    #[inline(always)]
-    fn start_branches(&mut self, id: FrameId, fan: &Fan) -> Next {
-        let mut first = None;
+    /// Starts every branch that may start now. Returns one that is to run next.
+    #[inline(never)]
+    fn start_branches(&mut self, program: &Program, id: FrameId, fan: &Fan) -> Next {
+        let mut next = None;
         while self.frames[id].unstarted > 0 && self.frames[id].open < fan.parallel {
             if let Some(stagger) = fan.stagger.filter(|_| DETAILED) {
                 let now = self.now();
@@ -50,15 +50,27 @@ impl<const DETAILED: bool> Engine<DETAILED> {
                 break;
             }
             let branch = self.start_branch(id, fan);
-            match first {
-                None => first = Some(branch),
-                Some(_) => self.run_later(Some(branch)),
+            match fan.kind {
+                FanKind::Fanout => self.launch(program, branch),
+                _ => self.run_later(next.replace(branch)),
             }
         }
         if DETAILED && (fan.stagger.is_some() || fan.join != Join::All) {
             self.set_fan_timer(id, fan);
         }
-        first
+        next
+    }
+
+    /// Sets a branch going. Most begin with a call, which is made at once, while any reply waits for the other branches.
+    #[inline(always)]
+    fn launch(&mut self, program: &Program, branch: FrameId) {
+        let Op::Try(op) = program.op(self.frames[branch].at) else { return self.run_later(Some(branch)) };
+        self.is_fanning_out = true;
+        let next = self.begin_call(program, branch, op);
+        self.is_fanning_out = false;
+        if let Some(request) = next {
+            self.set_going(program, request);
+        }
     }
 
     #[inline(always)]
@@ -130,7 +142,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
             Join::Ready { within: Some(within), .. } if self.now() >= self.details(id).marked_at + within.0 => {
                 self.close_fan(program, id, fan, Failure::transient(Reason::Timeout))
             }
-            _ => self.start_branches(id, fan),
+            _ => self.start_branches(program, id, fan),
         }
     }
 
@@ -141,24 +153,36 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         let undecided = frame.open + if fan.kind == FanKind::Hedge { 0 } else { frame.unstarted };
         match (fan.join, failure) {
             (Join::All, None) if undecided == 0 => self.go_to(id, fan.next),
-            (Join::All, None) => self.start_branches(id, fan),
-            _ => {
-                if let Some(failure) = failure {
-                    frame.failure = Some(failure);
-                    if DETAILED {
-                        self.details_mut(id).branches_failed += 1;
-                    }
-                }
-                let (succeeded, needed, _) = self.tally(id, fan);
-                let waits_for_all = matches!(fan.join, Join::Ready { .. });
-                let is_won = succeeded >= needed && (!waits_for_all || undecided == 0);
-                if fan.join == Join::All || is_won || succeeded + undecided < needed {
-                    let failure = self.frames[id].failure.unwrap_or(Failure::transient(Reason::Error));
-                    return self.close_fan(program, id, fan, failure);
-                }
-                self.start_branches(id, fan)
+            (Join::All, None) if frame.unstarted == 0 => None,
+            (Join::All, None) => self.start_branches(program, id, fan),
+            _ => self.weigh_branch(program, id, fan, failure, undecided),
+        }
+    }
+
+    /// Counts a branch's end where that may decide the join. `undecided` branches could still succeed.
+    #[inline(never)]
+    fn weigh_branch(
+        &mut self,
+        program: &Program,
+        id: FrameId,
+        fan: &Fan,
+        failure: Option<Failure>,
+        undecided: u32,
+    ) -> Next {
+        if let Some(failure) = failure {
+            self.frames[id].failure = Some(failure);
+            if DETAILED {
+                self.details_mut(id).branches_failed += 1;
             }
         }
+        let (succeeded, needed, _) = self.tally(id, fan);
+        let waits_for_all = matches!(fan.join, Join::Ready { .. });
+        let is_won = succeeded >= needed && (!waits_for_all || undecided == 0);
+        if fan.join == Join::All || is_won || succeeded + undecided < needed {
+            let failure = self.frames[id].failure.unwrap_or(Failure::transient(Reason::Error));
+            return self.close_fan(program, id, fan, failure);
+        }
+        self.start_branches(program, id, fan)
     }
 
     /// How many branches have succeeded, how many must, and how many there are.

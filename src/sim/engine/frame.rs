@@ -49,6 +49,7 @@ pub enum State {
 
 /// How something failed.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(align(4))]
 pub struct Failure {
     /// What really went wrong, however far down. Metrics use this.
     pub cause: Reason,

@@ -114,7 +114,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     #[inline(always)]
     pub(super) fn hear(&mut self, program: &Program, id: FrameId, failure: Option<Failure>) -> Next {
         match program.op(self.frames[id].at) {
-            Op::Try(op) => self.hear_attempt(program, id, op, failure),
+            Op::Fan(fan) => self.hear_branch(program, id, fan, failure),
             op => self.hear_child(program, id, op, failure),
         }
     }
@@ -122,7 +122,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     #[inline(never)]
     fn hear_child(&mut self, program: &Program, id: FrameId, op: &Op, failure: Option<Failure>) -> Next {
         match (op, failure) {
-            (Op::Fan(fan), _) => self.hear_branch(program, id, fan, failure),
+            (Op::Try(op), _) => self.hear_attempt(program, id, op, failure),
             (Op::Ladder { rungs, .. }, Some(_)) if DETAILED => self.descend_ladder(program, id, rungs, failure),
             (_, Some(failure)) => self.fail(id, failure),
             (&(Op::Scope { next } | Op::Ladder { next, .. }), None) => self.go_to(id, next),

@@ -93,6 +93,8 @@ pub struct Engine<const DETAILED: bool> {
     sends: VecDeque<FrameId>,
     /// Branches whose instant reply waits until their siblings have been sent.
     replies: VecDeque<FrameId>,
+    /// Whether a fan-out is in the middle of starting its branches.
+    is_fanning_out: bool,
 
     frames: Slab<Frame>,
     tasks: Slab<Task>,
@@ -128,6 +130,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
             ready: VecDeque::new(),
             sends: VecDeque::new(),
             replies: VecDeque::new(),
+            is_fanning_out: false,
             frames: Slab::default(),
             tasks: Slab::default(),
             details: Vec::new(),

@@ -84,7 +84,8 @@ impl<const DETAILED: bool> Engine<DETAILED> {
 
     #[inline(always)]
     fn must_wait_for_siblings(&self, id: FrameId) -> bool {
-        self.frames[id].is_in_fanout && !(self.ready.is_empty() && self.sends.is_empty() && self.replies.is_empty())
+        self.frames[id].is_in_fanout
+            && (self.is_fanning_out || self.ready.len() + self.sends.len() + self.replies.len() > 0)
     }
 
     #[cold]

@@ -21,7 +21,10 @@ const INSTANCE: Salt = Salt::named("instance");
 const RESUBMIT: Salt = Salt::named("resubmit");
 
 /// What all the frames of one task share. It outlasts the task while unheard work runs on.
+///
+/// The fixed order keeps the compiler from zeroing its counters with overlapping stores, which stall the next load.
 #[derive(Clone, Debug, Default)]
+#[repr(C)]
 pub struct Task {
     pub started: Nanos,
     /// Keys. Without a tenant or class of its own, it has its client's key for them.
@@ -37,8 +40,8 @@ pub struct Task {
     pub children: u32,
     pub attempts: u32,
     pub tool_calls: u32,
-    pub is_admitted: bool,
     pub is_open: bool,
+    pub is_admitted: bool,
 }
 
 impl Task {
