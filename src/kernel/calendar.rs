@@ -69,6 +69,7 @@ impl<E> Lane<E> {
 }
 
 /// What [`Calendar::next`] found.
+#[repr(u8)]
 pub enum Due<E> {
     Event(E),
     /// A source's moment has come. It stays due until it is moved.

@@ -39,13 +39,13 @@ impl Histogram {
             return;
         }
         let bucket = bucket_of(value);
-        match self.counts.get_mut(bucket.wrapping_sub(self.first)) {
-            Some(count) => *count += times,
-            None => self.widen_to(bucket, bucket)[0] += times,
+        if value < self.min || value > self.max {
+            std::hint::cold_path();
+            (self.min, self.max) = (self.min.min(value), self.max.max(value));
+            self.widen_to(bucket, bucket);
         }
         self.sum += u128::from(value) * u128::from(times);
-        self.min = self.min.min(value);
-        self.max = self.max.max(value);
+        self.counts[bucket - self.first] += times;
     }
 
     /// The counts from one bucket to another, made if need be.

@@ -30,18 +30,24 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     #[inline(always)]
     pub(super) fn reach(&mut self, program: &Program, id: FrameId, index: usize) -> Next {
         let (service, state) = (&program.services[index], &self.services[index]);
-        if state.faults.troubles_door
+        match state.direct {
+            Some(replica) => self.knock(program, id, service, replica),
+            None => {
+                std::hint::cold_path();
+                self.reach_carefully(program, id, index)
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn reach_carefully(&mut self, program: &Program, id: FrameId, index: usize) -> Next {
+        let service = &program.services[index];
+        if self.services[index].faults.troubles_door()
             && let Some(next) = self.meet_faults(program, id, index)
         {
             return next;
         }
-        let replica = match self.services[index].active[..] {
-            [only] if !DETAILED => only,
-            _ => {
-                std::hint::cold_path();
-                self.pick_replica(program, id, index)
-            }
-        };
+        let replica = self.pick_replica(program, id, index);
         self.knock(program, id, service, replica)
     }
 
@@ -73,15 +79,15 @@ impl<const DETAILED: bool> Engine<DETAILED> {
             return next;
         }
         let replica = &self.replicas[index as usize];
-        if replica.busy < replica.workers {
-            self.admit(program, id, service, task);
-            return self.start(program, id, service, index);
-        }
-        let has_room = replica.line.has_room(&service.queue, &traits);
+        let is_idle = replica.busy < replica.workers;
+        let has_room = is_idle || replica.line.has_room(&service.queue, &traits);
         if !(has_room || DETAILED && self.evicts_for(program, id, service, &traits)) {
             return self.overflow(program, id, service);
         }
         self.admit(program, id, service, task);
+        if is_idle {
+            return self.start(program, id, service, index);
+        }
         self.enqueue(id, service, index, &traits);
         None
     }

@@ -33,26 +33,22 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     /// Ends a frame that waits for nothing and has no children.
     #[inline(always)]
     pub(super) fn finish(&mut self, program: &Program, id: FrameId, ending: Ending) -> Next {
-        match self.frames[id].role {
-            Role::Request => {
-                self.close_request(program, id, ending);
-                self.reply(program, id, ending)
-            }
-            Role::Task => {
-                self.end_root(program, id, ending.failure());
-                None
-            }
-            Role::Branch => {
-                self.settle_duty(program, id, ending);
-                let parent = self.hand_back(program, id, ending.failure())?;
-                self.hear(program, parent, ending.failure())
-            }
-            Role::Detached if !DETAILED => unreachable!("detached steps need details"),
-            Role::Detached => {
-                self.end_detached(program, id, ending.failure());
-                None
-            }
+        let role = self.frames[id].role;
+        if role == Role::Request {
+            self.close_request(program, id, ending);
+            return self.reply(program, id, ending);
         }
+        if role == Role::Branch {
+            self.settle_duty(program, id, ending);
+            let parent = self.hand_back(program, id, ending.failure())?;
+            return self.hear(program, parent, ending.failure());
+        }
+        if DETAILED && role == Role::Detached {
+            self.end_detached(program, id, ending.failure());
+        } else {
+            self.end_root(program, id, ending.failure());
+        }
+        None
     }
 
     /// Ends a request or a task from outside. Its caller hears later, so this is safe in the middle of anything.
@@ -78,21 +74,17 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     #[inline(always)]
     pub(super) fn hand_back(&mut self, program: &Program, id: FrameId, failure: Option<Failure>) -> Option<FrameId> {
         let Frame { task, work, .. } = self.frames[id];
-        let parent = self.unlink(id);
-        match parent.filter(|_| failure.is_none()) {
-            Some(parent) => {
-                let parent = &mut self.frames[parent];
-                parent.work = parent.work.saturating_add(work);
-            }
-            None => self.count_work(task, work, true),
+        let parent = self.unlink(id, if failure.is_none() { work } else { 0 });
+        if parent.is_none() || failure.is_some() {
+            self.count_work(task, work, true);
         }
         if DETAILED {
             self.hand_back_details(program, id, parent, failure);
         }
+        self.free(id);
         if parent.is_none() {
             self.release_task(task);
         }
-        self.free(id);
         parent
     }
 
@@ -174,7 +166,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     /// Lets a request run on with nobody listening.
     #[inline(always)]
     fn orphan(&mut self, program: &Program, request: FrameId) {
-        self.unlink(request);
+        self.unlink(request, 0);
         self.tasks[self.frames[request].task].holders += 1;
         if DETAILED && !self.pipes.is_empty() {
             self.lose_reader(program, request);

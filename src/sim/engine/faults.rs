@@ -16,9 +16,7 @@ const CANCEL: Salt = Salt::named("cancel");
 /// What is wrong with one service.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Faults {
-    /// Whether a new request meets any of it.
-    pub troubles_door: bool,
-    has_replicas: bool,
+    pub has_replicas: bool,
     is_out: bool,
     is_holding: bool,
     error_chance: f64,
@@ -32,7 +30,6 @@ pub struct Faults {
 impl Default for Faults {
     fn default() -> Self {
         Self {
-            troubles_door: false,
             has_replicas: true,
             is_out: false,
             is_holding: false,
@@ -47,9 +44,9 @@ impl Default for Faults {
 }
 
 impl Faults {
-    pub fn note_replicas(&mut self, has_replicas: bool) {
-        self.has_replicas = has_replicas;
-        self.troubles_door = !self.lets_consumers_pull() || self.error_chance > 0.0;
+    /// Whether a new request meets any of it.
+    pub fn troubles_door(&self) -> bool {
+        !self.lets_consumers_pull() || self.error_chance > 0.0
     }
 
     pub fn lets_consumers_pull(&self) -> bool {
@@ -127,7 +124,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
 
     fn set_faults(&mut self, program: &Program, index: usize, mut faults: Faults, is_retuned: bool) {
         let state = &mut self.services[index];
-        faults.note_replicas(state.faults.has_replicas);
+        faults.has_replicas = state.faults.has_replicas;
         if faults == state.faults && !is_retuned {
             return;
         }

@@ -261,7 +261,8 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     pub(super) fn spawn(&mut self, parent_id: FrameId, role: Role, key: Key, at: Address) -> FrameId {
         let (now, id) = (self.now(), self.frames.claim());
         let parent = &mut self.frames[parent_id];
-        let older_sibling = parent.child.replace(id);
+        // A caller has one request at a time.
+        let older_sibling = parent.child.replace(id).filter(|_| role == Role::Branch);
         parent.state = State::Waiting;
         let mut frame = Frame { parent: Some(parent_id), older_sibling, ..Frame::new(role, key, at, parent.task, now) };
         if role == Role::Branch {
@@ -310,14 +311,16 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         &mut self.details[id.index()]
     }
 
-    /// Takes a frame from its parent's children, and returns the parent.
+    /// Takes a frame from its parent's children, leaves the parent some of its work, and returns the parent.
     #[inline(always)]
-    pub(super) fn unlink(&mut self, id: FrameId) -> Option<FrameId> {
+    pub(super) fn unlink(&mut self, id: FrameId, work: Nanos) -> Option<FrameId> {
         let frame = &mut self.frames[id];
         let (parent, older, newer) = (frame.parent.take()?, frame.older_sibling, frame.newer_sibling);
+        let record = &mut self.frames[parent];
+        record.work = record.work.saturating_add(work);
         match newer {
             Some(newer) => self.frames[newer].older_sibling = older,
-            None => self.frames[parent].child = older,
+            None => record.child = older,
         }
         if let Some(older) = older {
             self.frames[older].newer_sibling = newer;

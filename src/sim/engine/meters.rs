@@ -59,8 +59,8 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     pub(super) fn count_attempt(&mut self, program: &Program, task: TaskId, to: &Destination, is_repeat: bool) {
         let (task, routes) = (&mut self.tasks[task], &program.services[to.service].routes);
         let groups = task.groups::<DETAILED>();
-        task.attempts = task.attempts.saturating_add(1);
-        task.tool_calls = task.tool_calls.saturating_add(u32::from(to.is_tool & !is_repeat));
+        task.attempts = task.attempts.wrapping_add(1);
+        task.tool_calls = task.tool_calls.wrapping_add(u32::from(to.is_tool & !is_repeat));
         self.ledger.meters[to.link].count(if is_repeat { Counter::Repeats } else { Counter::Calls });
         let mut count = |group: usize| self.ledger.routes[routes[group] as usize][usize::from(is_repeat)] += 1;
         count(groups.client as usize);

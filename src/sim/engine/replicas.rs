@@ -27,6 +27,8 @@ pub struct ServiceState {
     /// The replicas that take requests.
     pub active: Vec<u32>,
     pub faults: Faults,
+    /// Its one replica, while a request has nothing to choose between and no fault to meet.
+    pub direct: Option<u32>,
     /// Every replica it has had. The first `size` are in service, unless lost or crashed.
     pub replicas: Vec<u32>,
     size: u32,
@@ -122,7 +124,9 @@ impl<const DETAILED: bool> Engine<DETAILED> {
             replica.workers = if replica.is_down() { 0 } else { workers };
             state.active.extend(replica.is_active.then_some(number));
         }
-        state.faults.note_replicas(!state.active.is_empty());
+        state.faults.has_replicas = !state.active.is_empty();
+        state.direct =
+            state.active.first().copied().filter(|_| state.active.len() == 1 && !state.faults.troubles_door());
         let (now, active) = (self.calendar.now(), state.active.len());
         self.meter(service.scope).level(Level::Replicas).set(now, active as u64);
         self.fit_clocks(program, index);

@@ -101,10 +101,14 @@ impl<const DETAILED: bool> Engine<DETAILED> {
                 self.drop_from_queue(program, id);
                 continue;
             }
+            let was_last_worker = replica.busy + 1 == replica.workers;
             replica.line.remove(&mut self.frames, id, true);
             self.shift_level(service.scope, Level::Queue, -1);
             if let Some(id) = self.start(program, id, service, index) {
                 self.set_going(program, id);
+            }
+            if was_last_worker {
+                return;
             }
         }
     }

@@ -16,6 +16,7 @@ const PIECES_PER_DAY: u64 = 144;
 
 /// The steps from one position to the next, which average 1.
 #[derive(Debug)]
+#[repr(u8)]
 pub enum Gaps {
     Random,
     Even,
