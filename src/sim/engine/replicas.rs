@@ -49,6 +49,8 @@ pub struct ServiceState {
 #[derive(Clone, Debug, Default)]
 pub struct Replica {
     pub service: u32,
+    /// Its service's scope, which is wanted sooner than the rest of that plan.
+    pub scope: usize,
     pub workers: u32,
     /// Workers in use, of which `rejecting` are saying no.
     pub busy: u32,
@@ -103,7 +105,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         }
         while state.replicas.len() < state.size as usize {
             state.replicas.push(self.replicas.len() as u32);
-            let mut replica = Replica { service: index as u32, ..Replica::default() };
+            let mut replica = Replica { service: index as u32, scope: service.scope, ..Replica::default() };
             replica.line.arrange(&service.queue, Vec::new());
             self.replicas.push(replica);
         }

@@ -30,15 +30,21 @@ pub struct ClientState {
 struct Source {
     key: Key,
     random: Random,
-    /// The position of its next task in the pattern, and the mean step to the one after.
+    /// The position of its next task in the pattern.
     position: f64,
+    /// The mean step between tasks, and the next step. Drawing that a turn early keeps it off the critical path.
     stride: f64,
+    step: f64,
     started: u64,
 }
 
 impl Source {
-    fn new(key: Key, position: f64, stride: f64) -> Self {
-        Self { key, random: key.random(GAPS), position, stride, started: 0 }
+    /// Even tasks begin this share of a step after `position`. Random ones begin a whole step after it.
+    fn new(key: Key, gaps: &Gaps, position: f64, stride: f64, lead: f64) -> Self {
+        let mut random = key.random(GAPS);
+        let first = if matches!(gaps, Gaps::Even) { lead } else { gaps.draw(&mut random) };
+        let step = stride * gaps.draw(&mut random);
+        Self { key, random, position: position + stride * first, stride, step, started: 0 }
     }
 }
 
@@ -56,9 +62,9 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     pub(super) fn open_clients(&mut self, program: &Program, run: Key) {
         for (index, plan) in program.clients.iter().enumerate() {
             let key = run.child(plan.salt, 0);
-            let mut own = Source::new(key, 0.0, 1.0);
+            let mut own = Source::new(key, &Gaps::Even, 0.0, 1.0, 0.0);
             if let Demand::Open { pattern, gaps, .. } = &plan.demand {
-                own.position = if matches!(gaps, Gaps::Even) { 0.0 } else { gaps.draw(&mut own.random) };
+                own = Source::new(key, gaps, 0.0, 1.0, 0.0);
                 self.aim_source(2 * index as u32, pattern.time_at(own.position));
             }
             self.clients.push(ClientState {
@@ -97,11 +103,9 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         let (now, client) = (self.now(), &mut self.clients[index]);
         let mut time = FOREVER;
         if client.load > 1.0 {
-            let mut added =
-                Source::new(client.key.child(ADDED, now), pattern.position_at(now), (client.load - 1.0).recip());
             // Half a step first puts even tasks between the client's own, and rounds their number to the nearest.
-            added.position +=
-                added.stride * if matches!(gaps, Gaps::Even) { 0.5 } else { gaps.draw(&mut added.random) };
+            let stride = (client.load - 1.0).recip();
+            let added = Source::new(client.key.child(ADDED, now), gaps, pattern.position_at(now), stride, 0.5);
             time = pattern.time_at(added.position);
             client.sources[1] = added;
         }
@@ -123,8 +127,9 @@ impl<const DETAILED: bool> Engine<DETAILED> {
             ..Birth::default()
         };
         source.started += 1;
-        source.position += gaps.draw(&mut source.random) * source.stride;
+        source.position += source.step;
         let next = pattern.time_at(source.position);
+        source.step = gaps.draw(&mut source.random) * source.stride;
         let is_thinned = client.load < 1.0 && client.thins(gaps, birth.key);
         // Tasks due together keep their source's place in the instant.
         if next >= FOREVER {

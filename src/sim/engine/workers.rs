@@ -59,8 +59,8 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         frame.has_worker = true;
         let (wait, replica) = (now - frame.since, &mut self.replicas[index as usize]);
         replica.busy += 1;
-        let is_unusual = replica.is_unusual;
-        self.meter(service.scope).sample(Sample::Wait, wait);
+        let (is_unusual, scope) = (replica.is_unusual, replica.scope);
+        self.meter(scope).sample(Sample::Wait, wait);
         if is_unusual || DETAILED {
             std::hint::cold_path();
             return self.start_carefully(program, id, service);
@@ -127,7 +127,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
             let (index, took, work, is_heard) = (frame.replica, now - frame.since, frame.work, frame.parent.is_some());
             let had_worker = std::mem::take(&mut frame.has_worker);
             let service = self.service_of(program, index);
-            let meter = self.meter(service.scope);
+            let meter = self.meter(self.replicas[index as usize].scope);
             meter.level(Level::InFlight).shift(now, -1);
             meter.add_work(work, !is_heard || ending != Ending::Success);
             if ending == Ending::Success {
