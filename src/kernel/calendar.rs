@@ -89,14 +89,14 @@ pub struct Calendar<E> {
     /// Sources and lanes come due all the time and are few, so each kind has a small tree of its own.
     sources: Tree,
     lane_fronts: Tree,
-    /// The earlier of those two trees' roots.
+    /// The earliest of those two trees' roots and the horizon.
     recurring: Rank,
 }
 
 impl<E> Default for Calendar<E> {
     fn default() -> Self {
         let (events, lanes, sources, lane_fronts) = Default::default();
-        Self { now: 0, sequence: 0, horizon: 0, events, lanes, sources, lane_fronts, recurring: Rank::MAX }
+        Self { now: 0, sequence: 0, horizon: 0, events, lanes, sources, lane_fronts, recurring: 0 }
     }
 }
 
@@ -157,9 +157,9 @@ impl<E: Copy> Calendar<E> {
         lane.drop_cancelled();
         if !std::mem::replace(&mut lane.is_armed, true) {
             self.lane_fronts.set(number, rank);
-            self.recurring = self.sources.least().min(self.lane_fronts.least());
+            self.find_recurring();
         }
-        Self::append(lane, number, rank, event)
+        Self::append(&mut self.lanes[number as usize], number, rank, event)
     }
 
     /// Cancels the ticket's event, if it has one, and clears the ticket.
@@ -191,17 +191,23 @@ impl<E: Copy> Calendar<E> {
     pub fn move_source(&mut self, source: u32, time: Nanos) {
         let rank = self.next_rank(time, Phase::Start);
         self.sources.set(source, rank);
-        self.recurring = self.sources.least().min(self.lane_fronts.least());
+        self.find_recurring();
     }
 
     pub fn stop_source(&mut self, source: u32) {
         self.sources.clear(source);
-        self.recurring = self.sources.least().min(self.lane_fronts.least());
+        self.find_recurring();
     }
 
     /// Holds back everything from this phase of this instant on.
     pub fn set_horizon(&mut self, time: Nanos, phase: Phase) {
         self.horizon = rank(time, phase, 0);
+        self.find_recurring();
+    }
+
+    #[inline(always)]
+    fn find_recurring(&mut self) {
+        self.recurring = self.sources.least().min(self.lane_fronts.least().min(self.horizon));
     }
 
     /// Moves time on to the horizon, once nothing is left before it.
@@ -212,7 +218,7 @@ impl<E: Copy> Calendar<E> {
     /// Whether nothing more is scheduled for this instant.
     #[inline(always)]
     pub fn is_quiet(&self) -> bool {
-        time_of(self.events.least()).min(time_of(self.recurring)).min(time_of(self.horizon)) > self.now
+        time_of(self.events.least()).min(time_of(self.recurring)) > self.now
     }
 
     /// Moves time on to the next event before the horizon, and returns it.
@@ -220,13 +226,10 @@ impl<E: Copy> Calendar<E> {
     pub fn next(&mut self) -> Option<Due<E>> {
         let (event, recurring) = (self.events.least(), self.recurring);
         if event < recurring {
-            if event >= self.horizon {
-                return None;
-            }
             self.now = time_of(event);
             return Some(Due::Event(self.events.take_least(self.now)));
         }
-        if recurring >= self.horizon {
+        if recurring == self.horizon {
             return None;
         }
         self.now = time_of(recurring);
@@ -242,7 +245,7 @@ impl<E: Copy> Calendar<E> {
         lane.drop_cancelled();
         lane.is_armed = !lane.timers.is_empty();
         self.lane_fronts.set(number, lane.timers.front().map_or(Rank::MAX, |&(rank, _)| rank));
-        self.recurring = self.sources.least().min(self.lane_fronts.least());
+        self.find_recurring();
         event
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     Engine, Event, Next,
-    frame::{Failure, FrameId, Role, State},
+    frame::{Failure, Frame, FrameId, Role, State},
 };
 use crate::kernel::{Nanos, Phase, Salt};
 use crate::model::{Reason, Retry, metric::Counter};
@@ -153,11 +153,15 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     pub(super) fn time_out(&mut self, program: &Program, id: FrameId) -> Next {
         self.wake(id);
         let op = program.try_at(self.frames[id].at);
-        self.each_group(self.frames[id].task, |meter| meter.count(Counter::Timeouts));
+        let Frame { task, child, .. } = self.frames[id];
+        self.each_group(task, |meter| meter.count(Counter::Timeouts));
         if let Some(link) = op.link {
             self.meter(link).count(Counter::Timeouts);
         }
-        self.stop_children(program, id, Reason::Timeout);
+        match child {
+            Some(request) if op.runs_on_unheard() => self.orphan(program, request),
+            _ => self.stop_children(program, id, Reason::Timeout),
+        }
         if DETAILED {
             self.details_mut(id).advice = 0;
         }

@@ -5,7 +5,6 @@
 
 use super::{
     Engine,
-    ending::runs_on_unheard,
     frame::{Duty, FrameId, Role, State},
     gate::{GateId, Purpose},
 };
@@ -97,7 +96,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
             }
             Hope::Stops(id) => {
                 pending.push(Hope::Moves(id));
-                let first = self.frames[id].child.filter(|_| !runs_on_unheard(program.op(self.frames[id].at)));
+                let first = self.frames[id].child.filter(|_| !program.op(self.frames[id].at).runs_on_unheard());
                 pending
                     .extend(std::iter::successors(first, |&child| self.frames[child].older_sibling).map(Hope::Stops));
             }

@@ -151,7 +151,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         true
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn overflow(&mut self, program: &Program, id: FrameId, service: &ServicePlan) -> Next {
         let action = match service.queue.settings.overflow {
             _ if !DETAILED => Action::Reject,

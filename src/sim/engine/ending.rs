@@ -5,7 +5,7 @@ use super::{
     frame::{Duty, Failure, Frame, FrameId, Role, State},
 };
 use crate::model::Reason;
-use crate::sim::plan::{Op, Program};
+use crate::sim::plan::Program;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ending {
@@ -132,14 +132,14 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     }
 
     /// Stops waiting for all of a frame's children. Branches end, and so do requests whose call cancels.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn stop_children(&mut self, program: &Program, top: FrameId, reason: Reason) {
         // A loop and not recursion, since a chain of calls can be a million deep.
         let mut id = top;
         loop {
             let frame = &self.frames[id];
             match (frame.child, frame.parent) {
-                (Some(child), _) if runs_on_unheard(program.op(frame.at)) => self.orphan(program, child),
+                (Some(child), _) if program.op(frame.at).runs_on_unheard() => self.orphan(program, child),
                 (Some(child), _) => {
                     self.stop_waiting(program, child);
                     id = child;
@@ -165,16 +165,11 @@ impl<const DETAILED: bool> Engine<DETAILED> {
 
     /// Lets a request run on with nobody listening.
     #[inline(always)]
-    fn orphan(&mut self, program: &Program, request: FrameId) {
-        self.unlink(request, 0);
+    pub(super) fn orphan(&mut self, program: &Program, request: FrameId) {
         self.tasks[self.frames[request].task].holders += 1;
+        self.unlink(request, 0);
         if DETAILED && !self.pipes.is_empty() {
             self.lose_reader(program, request);
         }
     }
-}
-
-#[inline(always)]
-pub fn runs_on_unheard(op: &Op) -> bool {
-    matches!(op, Op::Try(op) if op.to.as_ref().is_some_and(|to| !to.cancel))
 }

@@ -105,6 +105,8 @@ pub struct Engine<const DETAILED: bool> {
     users: Vec<sources::User>,
     services: Vec<replicas::ServiceState>,
     replicas: Vec<replicas::Replica>,
+    /// Whether any replica's speed has varied.
+    has_clocks: bool,
     caches: Vec<Contents>,
     layers: FxHashMap<guard::LayerKey, guard::LayerState>,
     limits: limits::Allowances,
@@ -139,6 +141,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
             users: Vec::new(),
             services: Vec::new(),
             replicas: Vec::new(),
+            has_clocks: false,
             caches: vec![Contents::default(); program.caches.len()],
             layers: FxHashMap::default(),
             limits: limits::Allowances::default(),

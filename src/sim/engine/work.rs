@@ -31,7 +31,8 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     pub(super) fn work(&mut self, id: FrameId, amount: Nanos, clock: Clock) -> Next {
         let frame = &mut self.frames[id];
         (frame.at, frame.work, frame.state) = (frame.at + 1, frame.work.saturating_add(amount), State::Working);
-        if self.replicas.get(frame.replica as usize).is_some_and(|replica| replica.clocks.is_some()) {
+        if self.has_clocks && self.replicas.get(frame.replica as usize).is_some_and(|replica| replica.clocks.is_some())
+        {
             std::hint::cold_path();
             self.start_job(id, amount, clock);
         } else {
@@ -100,6 +101,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         if !state.has_clocks {
             return;
         }
+        self.has_clocks = true;
         state.replicas.iter().for_each(|&replica| _ = self.replicas[replica as usize].clocks.get_or_insert_default());
         if had_clocks {
             return;

@@ -81,6 +81,11 @@ pub enum Op {
 }
 
 impl Op {
+    /// Whether a frame at this op leaves its child running when it stops waiting.
+    pub fn runs_on_unheard(&self) -> bool {
+        matches!(self, Self::Try(op) if op.runs_on_unheard())
+    }
+
     /// What must stay the same when settings change under work in flight.
     pub fn shape(&self) -> [usize; 3] {
         match self {
@@ -122,6 +127,13 @@ pub struct Try {
     /// The link on which timeouts are counted, if this is part of a call.
     pub link: Option<usize>,
     pub to: Option<Destination>,
+}
+
+impl Try {
+    #[inline(always)]
+    pub fn runs_on_unheard(&self) -> bool {
+        self.to.as_ref().is_some_and(|to| !to.cancel)
+    }
 }
 
 /// Where an attempt goes, and how. If the service has a store, the op's body delivers a message from it.
