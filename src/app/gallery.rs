@@ -73,7 +73,7 @@ impl Gallery {
     fn page(&mut self, ui: &mut Ui) -> Option<Choice> {
         let mut choice = widgets::row(
             ui,
-            |ui| drop(ui.label(widgets::title("Pick a system to push over", 20.0))),
+            |ui| drop(ui.label(widgets::title("Pick a system", 20.0))),
             |ui| {
                 let browse = Action::new("Open a file…").icon(Icon::Folder).clicked(ui);
                 let new = Action::new("New model").icon(Icon::Plus).clicked(ui);

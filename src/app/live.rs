@@ -6,7 +6,7 @@ use super::{
     session::Session,
 };
 use crate::lab::{Replication, Scenario, Trial};
-use crate::model::{Reason, metric::ScopeKind};
+use crate::model::{Arrivals, Model, Reason, metric::ScopeKind};
 use crate::sim::Run;
 use std::{
     ops::ControlFlow,
@@ -17,7 +17,9 @@ use std::{
 pub const SLICE: u64 = 50_000;
 /// The first replication shows what it has after this many events, and again after each such stretch.
 const GLIMPSE: u64 = 500_000;
-const POINTS_MAX: f64 = 200.0;
+const POINTS: [f64; 2] = [20.0, 200.0];
+/// With fewer tasks to a step than this, a curve would show only their coming and going.
+const TASKS_PER_STEP: f64 = 8.0;
 
 /// The latest results, and the work that will replace them.
 #[derive(Default)]
@@ -131,7 +133,7 @@ impl Shared {
         let mut metrics: Vec<_> = usual.chain(self.further.clone()).filter_map(|name| roster.metric(&name)).collect();
         metrics.sort_unstable();
         metrics.dedup();
-        trial.watch(metrics, points(trial.model.duration.seconds()));
+        trial.watch(metrics, points(&trial.model));
         outbox.send_unhurried(News::Compiled(Results::new(trial.clone(), self.revision).into()));
         Some(trial)
     }
@@ -186,6 +188,13 @@ fn followed(kind: ScopeKind, prefix: &str) -> Vec<String> {
 }
 
 /// As many points as make each step a round time, so that evenly spaced arrivals do not beat against the steps.
-fn points(duration: f64) -> usize {
-    (duration / super::chart::Axis::time([0.0, duration]).round_step(duration / POINTS_MAX)).round().max(1.0) as usize
+fn points(model: &Model) -> usize {
+    let rate = |arrivals: &Arrivals| match arrivals {
+        Arrivals::Poisson { rate } | Arrivals::Constant { rate } => rate.0 * model.load.0,
+        _ => f64::INFINITY,
+    };
+    let duration = model.duration.seconds();
+    let tasks = model.clients.values().map(|client| rate(&client.arrivals)).sum::<f64>() * duration;
+    let least = duration / (tasks / TASKS_PER_STEP).clamp(POINTS[0], POINTS[1]);
+    (duration / super::chart::Axis::time([0.0, duration]).round_step(least)).round().max(1.0) as usize
 }

@@ -1,6 +1,7 @@
 //! The numbers in a model that are worth turning, for sliders and sweeps.
 
 use crate::model::{Axis, Document, Interval, Model, Scalar, Setting, metric::Unit};
+use std::collections::VecDeque;
 
 /// A model with no knobs gets sliders for this many of its numbers.
 const MAIN_MAX: usize = 10;
@@ -46,23 +47,25 @@ impl Parameter {
     }
 
     fn numbers(document: &Document, most: usize) -> Vec<Self> {
-        let mut pending: Vec<_> = ["policies", "routines", "pools", "services", "clients", "load"]
+        // The shallowest first: rates, workers and bounds matter more than the details of a step.
+        let mut pending: VecDeque<_> = ["load", "clients", "services", "pools", "routines", "policies"]
             .into_iter()
             .filter_map(|path| document.get(path).ok())
             .collect();
         let mut found = Vec::new();
-        while let Some(setting) = pending.pop().filter(|_| found.len() < most) {
-            match Self::around(&setting) {
+        while let Some(setting) = pending.pop_front().filter(|_| found.len() < most) {
+            match Self::around(document, &setting) {
                 Some(parameter) => found.push(parameter),
-                None => pending
-                    .extend(document.parts(&setting.path).into_iter().flatten().filter(|part| part.is_given).rev()),
+                None => {
+                    pending.extend(document.parts(&setting.path).into_iter().flatten().filter(|part| part.is_given))
+                }
             }
         }
         found
     }
 
     /// A range that reaches well to both sides of the value now.
-    fn around(setting: &Setting) -> Option<Self> {
+    fn around(document: &Document, setting: &Setting) -> Option<Self> {
         let (scalar, now, [least, most]) = (setting.scalar?, setting.number?, setting.content.bounds());
         let (low, high, log) = match scalar {
             _ if most <= 1.0 => (least.max(0.0), most, false),
@@ -79,14 +82,23 @@ impl Parameter {
             interval: Some(interval),
             scalar: Some(scalar),
         };
-        let words = setting.path.split('.').enumerate().filter(|&(place, word)| {
-            (place > 0 || !setting.path.contains('.'))
-                && word.parse::<usize>().is_err()
-                && !["work", "arrivals"].contains(&word)
-        });
-        let label = words.map(|(_, word)| word.replace('_', " ")).collect::<Vec<_>>().join(" ");
-        Some(Self { label, help: help(&setting.path, setting), axis })
+        Some(Self { label: label(document, &setting.path), help: help(&setting.path, setting), axis })
     }
+}
+
+/// A path in plain words: `services.api.work.0.mean` is "api busy mean".
+fn label(document: &Document, path: &str) -> String {
+    let parts: Vec<_> = path.split('.').collect();
+    let word = |place: usize| match parts[place] {
+        "work" | "arrivals" => None,
+        _ if place == 0 && parts.len() > 1 => None,
+        position if position.parse::<usize>().is_ok() => {
+            let step = document.get(&parts[..=place].join(".")).ok()?.alternative;
+            Some(step.map_or(position.into(), |step| step.name.to_lowercase()))
+        }
+        name => Some(name.replace('_', " ")),
+    };
+    (0..parts.len()).filter_map(word).collect::<Vec<_>>().join(" ")
 }
 
 fn help(paths: &str, setting: &Setting) -> String {
