@@ -30,6 +30,13 @@ pub enum Caution {
         /// Its mean open tasks in the window's first quarter, and in its second half.
         open: [f64; 2],
     },
+    /// An arrival log's times were rounded, so replaying them invents a burst at each tick.
+    CoarseLog {
+        /// The client, as `clients.X`.
+        client: String,
+        /// The tick.
+        tick: Time,
+    },
     /// A percentile rests on a handful of samples.
     FewSamples {
         /// The percentile's full name.
@@ -49,6 +56,7 @@ impl Caution {
             Self::Strained { strain: Strain::Growing { .. }, .. } => "backlog_growing",
             Self::TooShort { .. } => "too_short",
             Self::Unsettled { .. } => "unsettled",
+            Self::CoarseLog { .. } => "coarse_log",
             Self::FewSamples { .. } => "few_samples",
         }
     }
@@ -73,7 +81,8 @@ impl Outcome {
         percentiles.sort_unstable();
         percentiles.dedup();
         let sparse = percentiles.into_iter().filter_map(|(window, metric)| self.few_samples(window, metric));
-        (0..clients.len()).filter_map(|client| self.about_client(client)).chain(sparse).collect()
+        let coarse = self.trial.ticks.iter().cloned().map(|(client, tick)| Caution::CoarseLog { client, tick });
+        (0..clients.len()).filter_map(|client| self.about_client(client)).chain(coarse).chain(sparse).collect()
     }
 
     fn about_client(&self, scope: usize) -> Option<Caution> {

@@ -23,6 +23,8 @@ pub struct Trial {
     pub recording: Recording,
     /// The model's checks, and then those added with [`Trial::require`].
     pub checks: Vec<Requirement>,
+    /// The clients whose logs are rounded to a tick, and are not spread.
+    pub(super) ticks: Vec<(String, Time)>,
 }
 
 impl Trial {
@@ -33,7 +35,9 @@ impl Trial {
         let plan = Plan::new(&model, logs).map_err(|problem| source.locate(problem))?;
         let window = settings.window.clone().unwrap_or(model.warmup..model.duration);
         let model = Arc::new(model);
-        let mut trial = Self { model: model.clone(), plan, settings, recording: Recording::default(), checks: vec![] };
+        let ticks = logs.iter().filter_map(|(client, log)| Some((format!("clients.{client}"), log.tick()?))).collect();
+        let mut trial =
+            Self { model: model.clone(), plan, settings, recording: Recording::default(), checks: vec![], ticks };
         trial.fit(&window)?;
         trial.add_window(window);
         if trial.settings.replications > 1 {

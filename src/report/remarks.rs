@@ -92,6 +92,10 @@ pub fn caution(caution: &Caution) -> String {
             count(*early),
             count(*late)
         ),
+        Caution::CoarseLog { client, tick } => format!(
+            "The log of {client} arrives in a burst every {tick}. If its times were only rounded, use \
+             --set {client}.arrivals.spread={tick}."
+        ),
         Caution::FewSamples { metric, samples, needed } => format!(
             "Too few samples for {metric}: {} a replication, where it needs {}.",
             count(samples.round()),

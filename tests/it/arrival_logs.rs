@@ -181,3 +181,14 @@ fn a_shelf_reads_a_file_once_however_it_is_scaled_and_again_when_it_changes() {
     std::fs::write(&path, "time_s\n1\n2\n3").unwrap();
     assert_eq!(log(1).times.len(), 3);
 }
+
+#[test]
+fn a_run_warns_of_a_rounded_log_until_it_is_spread() {
+    let folder = crate::program::Folder::new();
+    folder.write("log.csv", "time_s,count\n0,3\n2,4\n4,2\n8,5\n10,3\n12,3");
+    folder.write("log.ron", r#"(duration: "1m", clients: {"web": (arrivals: Trace(file: "log.csv"), work: [])})"#);
+    let advice = "clients.web.arrivals.spread=2s";
+    assert!(folder.run("run log.ron --format csv").errors.contains(advice));
+    let spread = folder.run(&format!("run log.ron --format csv --set {advice}"));
+    assert!(spread.out.contains("clients.web.offered,20,") && !spread.errors.contains(advice), "{}", spread.errors);
+}

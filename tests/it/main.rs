@@ -13,5 +13,6 @@ mod saved_results;
 mod statistics;
 mod sweeps;
 mod text;
+mod validation_models;
 #[cfg(feature = "gui")]
 mod window;

@@ -85,6 +85,18 @@ pub struct ArrivalLog {
     pub period: Option<crate::kernel::Nanos>,
 }
 
+impl ArrivalLog {
+    /// The tick that its times seem to have been rounded to, if that crowds many of its first rows together.
+    pub fn tick(&self) -> Option<Time> {
+        let times = &self.times[..self.times.len().min(10_000)];
+        let gaps: Vec<_> = times.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > 0).collect();
+        let tick = *gaps.iter().min()?;
+        let is_crowded = gaps.len() >= 5 && 3 * gaps.len() < 2 * times.len();
+        (is_crowded && tick >= crate::kernel::SECOND / 10 && gaps.iter().all(|gap| gap % tick == 0))
+            .then_some(Time(tick))
+    }
+}
+
 /// A column of names.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Labels {
