@@ -29,7 +29,7 @@ pub use command::{arguments, command, quoted, slurm_script};
 pub use curves::{event_marks, overview_charts, time_line};
 pub use findings::{Axis, Block, Chart, Entry, Findings, HeatMap, Line, Mark, Point, Table, Tone};
 pub use number::{counted, estimate, proportion, quantity};
-pub use remarks::{caution, caution_notes, check_detail, check_note, leads, method};
+pub use remarks::{caution_notes, check_detail, check_note, leads, method};
 pub use save::{FILES, json_text, open, save};
 pub use stream::{Format, SweepStream};
 

@@ -76,7 +76,7 @@ pub fn caution_notes(outcome: &Outcome) -> Vec<Block> {
 }
 
 /// A caution and what to do about it.
-pub fn caution(caution: &Caution) -> String {
+pub(super) fn caution(caution: &Caution) -> String {
     let count = |value| quantity(value, Unit::Count);
     match caution {
         Caution::Strained { client, strain } => {
