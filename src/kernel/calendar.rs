@@ -1,7 +1,7 @@
 //! The event calendar. Events happen in the order of one number: time, then phase, then when they were scheduled.
 
 use super::{
-    Id, Nanos,
+    Nanos,
     tournament::{Rank, SLOT_BITS, Tree, time_of},
     wheel::Wheel,
 };
@@ -93,7 +93,7 @@ pub struct Calendar<E> {
     recurring: Rank,
 }
 
-impl<E> Default for Calendar<E> {
+impl<E: Clone + Default> Default for Calendar<E> {
     fn default() -> Self {
         let (events, lanes, sources, lane_fronts) = Default::default();
         Self { now: 0, sequence: 0, horizon: 0, events, lanes, sources, lane_fronts, recurring: 0 }
@@ -120,7 +120,7 @@ impl<E: Copy> Calendar<E> {
 
     #[inline(always)]
     fn put_on_wheel(&mut self, rank: Rank, event: E) -> Ticket {
-        Ticket { place: ON_WHEEL, index: self.events.insert(self.now, rank, event).index() as u32 }
+        Ticket { place: ON_WHEEL, index: self.events.insert(self.now, rank, event) }
     }
 
     /// Sets a timer that gives up. It is fastest when all the timers of one lane have the same delay.
@@ -177,12 +177,12 @@ impl<E: Copy> Calendar<E> {
 
     #[inline(never)]
     fn cancel_on_wheel(&mut self, slot: u32) {
-        self.events.remove(self.now, Id::at(slot as usize));
+        self.events.remove(self.now, slot);
     }
 
     /// The time left until an event from [`Self::schedule`], and its place in the order of events.
     pub fn remaining(&self, ticket: Ticket) -> (Nanos, impl Ord + use<E>) {
-        let rank = self.events.rank(Id::at(ticket.index as usize));
+        let rank = self.events.rank(ticket.index);
         (time_of(rank) - self.now, rank)
     }
 

@@ -14,8 +14,8 @@ const CROWDED: u32 = 4;
 /// The wheel is sized afresh after this many entries, or as many as it has buckets.
 const REVIEW_AFTER: usize = 256;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Entry<T> {
+#[derive(Clone, Copy, Debug, Default)]
+struct Entry<T> {
     rank: Rank,
     value: T,
     /// The next in its bucket.
@@ -41,7 +41,7 @@ pub struct Wheel<T> {
     until_review: usize,
 }
 
-impl<T> Default for Wheel<T> {
+impl<T: Clone + Default> Default for Wheel<T> {
     fn default() -> Self {
         Self {
             entries: Slab::default(),
@@ -64,13 +64,13 @@ impl<T: Copy> Wheel<T> {
         self.least.0
     }
 
-    pub fn rank(&self, id: Id<Entry<T>>) -> Rank {
-        self.entries[id].rank
+    pub fn rank(&self, index: u32) -> Rank {
+        self.entries[self.entries.id_at(index as usize)].rank
     }
 
-    /// Adds an entry. Here and below, `now` never goes back and is not after any entry.
+    /// Adds an entry, and returns its index. Here and below, `now` never goes back and is not after any entry.
     #[inline(always)]
-    pub fn insert(&mut self, now: Nanos, rank: Rank, value: T) -> Id<Entry<T>> {
+    pub fn insert(&mut self, now: Nanos, rank: Rank, value: T) -> u32 {
         let id = self.entries.insert(Entry { rank, value, later: None, spilled: None });
         let (rank, loser) =
             if rank < self.least.0 { std::mem::replace(&mut self.least, (rank, id)) } else { (rank, id) };
@@ -81,7 +81,7 @@ impl<T: Copy> Wheel<T> {
                 self.review(now);
             }
         }
-        id
+        id.index() as u32
     }
 
     /// The bucket for a rank, and whether that is within one turn of the ring.
@@ -168,7 +168,8 @@ impl<T: Copy> Wheel<T> {
         self.in_buckets -= 1;
     }
 
-    pub fn remove(&mut self, now: Nanos, id: Id<Entry<T>>) {
+    pub fn remove(&mut self, now: Nanos, index: u32) {
+        let id = self.entries.id_at(index as usize);
         if id == self.least.1 {
             self.take_least(now);
             return;

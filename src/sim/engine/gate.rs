@@ -37,7 +37,13 @@ pub enum Purpose {
     },
 }
 
-#[derive(Clone, Debug)]
+impl Default for Purpose {
+    fn default() -> Self {
+        Self::Store { service: 0 }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Gate {
     pub purpose: Purpose,
     pub line: Line,

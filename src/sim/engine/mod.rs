@@ -82,6 +82,12 @@ enum Event {
     Reclaim(Id<pools::Permits>),
 }
 
+impl Default for Event {
+    fn default() -> Self {
+        Self::Resume(Id::UNUSED)
+    }
+}
+
 /// `DETAILED` says whether the side tables are kept. Most models need neither, and the compiler then leaves out every
 /// test for what is in them.
 #[derive(Clone, Debug)]

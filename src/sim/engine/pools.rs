@@ -17,7 +17,7 @@ use crate::sim::plan::{Acquire, Address, Op, Program};
 const SUBMISSION: Salt = Salt::named("submission");
 
 /// Permits that were taken together.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Permits {
     pub gate: GateId,
     pub count: u32,
