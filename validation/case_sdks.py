@@ -1,5 +1,8 @@
 """The `openai` and `anthropic` packages, and LangGraph over the first, against a local server that refuses and fails."""
 
+# run.py installs the packages, in an environment of its own.
+# mypy: disable-error-code="import-not-found"
+
 import asyncio
 import gc
 import random

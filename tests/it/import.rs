@@ -267,7 +267,7 @@ fn branches_keep_their_own_sequences() {
 fn a_failure_counts_where_it_starts_and_stops_only_callers_that_it_stopped() {
     let trace = |index: u64| {
         let fail_if = |span: Span, failed: bool| if failed { span.failed() } else { span };
-        let (is_down, has_no_ads) = (index % 10 == 0, index % 2 == 1);
+        let (is_down, has_no_ads) = (index.is_multiple_of(10), index % 2 == 1);
         let missing = call("web", "profile", 0, 10).failed().tag("http.status_code", 404);
         let calls =
             [missing, fail_if(call("web", "db", 10, 20), is_down), fail_if(call("web", "ads", 20, 30), has_no_ads)];
@@ -304,7 +304,7 @@ fn ids_in_names_make_no_new_operations_and_a_services_operations_share_its_worke
 #[test]
 fn each_tenant_keeps_its_rate_and_its_own_weight_of_work() {
     let trace = |index: u64| {
-        let (tenant, calls) = if index % 4 == 0 { ("big \"co\".", 8) } else { ("small", 1) };
+        let (tenant, calls) = if index.is_multiple_of(4) { ("big \"co\".", 8) } else { ("small", 1) };
         let root = span("web", "GET /", 0, 10 * calls).tag("org", tenant).tag("sampler.type", "probabilistic");
         root.tag("sampler.param", 0.5).over((0..calls).map(|at| call("web", "db", 10 * at, 10 * at + 10)))
     };
