@@ -7,7 +7,7 @@ use super::{
 };
 use crate::kernel::{FOREVER, Nanos, Phase, Ticket};
 use crate::model::Reason;
-use crate::sim::plan::{BudgetPlan, Destination, Program, Try};
+use crate::sim::plan::{BudgetPlan, Destination, Program, Timer, Try};
 
 impl<const DETAILED: bool> Engine<DETAILED> {
     fn task_budget<'a>(&self, program: &'a Program, task: TaskId) -> Option<&'a BudgetPlan> {
@@ -32,11 +32,21 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         }
     }
 
-    pub(super) fn hand_down_deadline(&mut self, request: FrameId, deadline: Nanos) {
-        self.details_mut(request).inherited.deadline = deadline;
-        if deadline < FOREVER {
-            let timer = self.calendar.schedule(deadline - self.now(), Phase::GiveUp, Event::RequestDeadline(request));
-            self.details_mut(request).deadline_timer = timer;
+    /// Gives a request its deadline. If its caller's timeout comes first, only an orphan will need a timer for it.
+    pub(super) fn hand_down_deadline(&mut self, request: FrameId, deadline: Nanos, timeout: Option<Timer>) {
+        let times_out_first = timeout.is_some_and(|timeout| self.now() + timeout.delay < deadline);
+        let details = self.details_mut(request);
+        (details.inherited.deadline, details.owes_deadline_timer) = (deadline, deadline < FOREVER);
+        if !times_out_first {
+            self.set_deadline_timer(request);
+        }
+    }
+
+    pub(super) fn set_deadline_timer(&mut self, request: FrameId) {
+        let (now, details) = (self.now(), &mut self.details[request.index()]);
+        if std::mem::take(&mut details.owes_deadline_timer) {
+            let delay = details.inherited.deadline.saturating_sub(now);
+            details.deadline_timer = self.calendar.schedule(delay, Phase::GiveUp, Event::RequestDeadline(request));
         }
     }
 

@@ -122,7 +122,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         let inherited = &mut details.inherited;
         (inherited.identity, inherited.depth, inherited.context) =
             (inherited.identity.child(op.salt, 0), inherited.depth + 1, 0);
-        self.hand_down_deadline(request, deadline);
+        self.hand_down_deadline(request, deadline, op.timeout);
         self.trace_request(program, request, to.service);
         if let Some(fan) = hedge {
             self.time_hedge(program, fan);

@@ -45,7 +45,9 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         let mut hopes = Vec::new();
         for &id in frames {
             let frame = &self.frames[id];
-            let has_deadline = self.details_if_kept(id).is_some_and(|details| details.deadline_timer.is_set())
+            let has_deadline = self
+                .details_if_kept(id)
+                .is_some_and(|details| details.deadline_timer.is_set() || details.owes_deadline_timer)
                 || frame.role == Role::Task
                     && self.task_details.get(frame.task.index()).is_some_and(|task| task.has_timer());
             if frame.timer.is_set() || has_deadline {

@@ -168,7 +168,8 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     pub(super) fn orphan(&mut self, program: &Program, request: FrameId) {
         self.tasks[self.frames[request].task].holders += 1;
         self.unlink(request, 0);
-        if DETAILED && !self.pipes.is_empty() {
+        if DETAILED {
+            self.set_deadline_timer(request);
             self.lose_reader(program, request);
         }
     }

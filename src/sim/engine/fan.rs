@@ -55,7 +55,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
                 _ => self.run_later(next.replace(branch)),
             }
         }
-        if DETAILED && (fan.stagger.is_some() || fan.join != Join::All) {
+        if DETAILED && (fan.stagger.is_some() || fan.join != Join::All && !self.frames[id].timer.is_set()) {
             self.set_fan_timer(id, fan);
         }
         next

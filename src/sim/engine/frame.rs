@@ -229,6 +229,7 @@ pub struct Details {
     pub started_at: Nanos,
     pub charges: Vec<Charge>,
     pub deadline_timer: Ticket,
+    pub owes_deadline_timer: bool,
     pub is_degraded: bool,
 
     /// The gate it waits at.

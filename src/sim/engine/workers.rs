@@ -61,24 +61,23 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         replica.busy += 1;
         let (is_unusual, scope) = (replica.is_unusual, replica.scope);
         self.meter(scope).sample(Sample::Wait, wait);
-        if is_unusual || DETAILED {
+        if DETAILED {
+            self.note_start(program, id);
+        }
+        if is_unusual {
             std::hint::cold_path();
-            return self.start_carefully(program, id, service);
+            self.follow_busy(program, index, service);
+            return (!self.hangs(id, index)).then_some(id);
         }
         Some(id)
     }
 
-    #[inline(never)]
-    fn start_carefully(&mut self, program: &Program, id: FrameId, service: &ServicePlan) -> Next {
-        let (now, task, replica) = (self.now(), self.frames[id].task, self.frames[id].replica);
-        self.follow_busy(program, replica, service);
-        if DETAILED {
-            self.details_mut(id).started_at = now;
-            if let Some(deadline) = self.task_deadline(program, task) {
-                self.each_group(task, |meter| meter.sample(Sample::DeadlineLeft, deadline.saturating_sub(now)));
-            }
+    fn note_start(&mut self, program: &Program, id: FrameId) {
+        let (now, task) = (self.now(), self.frames[id].task);
+        self.details_mut(id).started_at = now;
+        if let Some(deadline) = self.task_deadline(program, task) {
+            self.each_group(task, |meter| meter.sample(Sample::DeadlineLeft, deadline.saturating_sub(now)));
         }
-        if self.hangs(id, replica) { None } else { Some(id) }
     }
 
     /// Gives free workers to whoever waits.
@@ -218,8 +217,10 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     /// Settles what an ended request owes, whether or not it was admitted.
     #[inline(never)]
     pub(super) fn close_request_details(&mut self, program: &Program, id: FrameId, ending: Ending, was_admitted: bool) {
-        self.calendar.cancel(&mut self.details[id.index()].deadline_timer);
-        let origin = self.details(id).origin;
+        let details = &mut self.details[id.index()];
+        details.owes_deadline_timer = false;
+        self.calendar.cancel(&mut details.deadline_timer);
+        let origin = details.origin;
         let to = program.destination_at(origin);
         let service = &program.services[to.service];
         if ending == Ending::Success && service.settings.llm.is_none() && self.details(id).answer == 0 {
