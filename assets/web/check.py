@@ -117,12 +117,16 @@ def main() -> None:
     with sync_playwright() as playwright:
         flags = ["--enable-unsafe-swiftshader"]
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-        context = browser.new_context(viewport={"width": 1280, "height": 720}, permissions=["clipboard-read", "clipboard-write"])
+        context = browser.new_context(
+            viewport={"width": 1280, "height": 720}, permissions=["clipboard-read", "clipboard-write"]
+        )
         requests: list[str] = []
         context.on("request", lambda request: requests.append(request.url))
         check_links(context, address, pictures)
         check_models(context, address, program)
-        expect(all(url.startswith((address, "data:")) for url in requests), "the page asks no other server for anything")
+        expect(
+            all(url.startswith((address, "data:")) for url in requests), "the page asks no other server for anything"
+        )
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ const RESULTS: &str = include_str!("../../docs/results.md");
 #[test]
 fn the_pages_can_be_followed() {
     for page in [
+        include_str!("../../README.md").split_once("## A model").unwrap().1,
         include_str!("../../docs/commands.md"),
         include_str!("../../docs/sweeps.md"),
         include_str!("../../docs/ci.md"),

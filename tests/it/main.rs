@@ -7,6 +7,7 @@ mod command_line;
 mod documented_commands;
 mod engine;
 mod import;
+mod layers;
 mod lessons;
 mod program;
 mod saved_results;
