@@ -4,7 +4,7 @@
 
 use super::{
     FOREVER, Nanos, round_nanos,
-    tournament::{EMPTY, Rank, SLOT_BITS, Tournament, time_of},
+    tournament::{EMPTY, Rank, SLOT_BITS, Tournament, Tree, time_of},
 };
 
 #[derive(Clone, Debug)]
@@ -48,6 +48,11 @@ impl<T: Copy> WorkClock<T> {
         self.sequence += 1;
         let due = self.reading(now).saturating_add(work);
         self.jobs.insert(Rank::from(due) << 64 | Rank::from(self.sequence << SLOT_BITS), job)
+    }
+
+    /// Whether the job in a slot is the next to be done.
+    pub fn is_next(&self, slot: u32) -> bool {
+        Tree::slot_of(self.jobs.least()) == slot
     }
 
     /// Stops a job, and returns the work it had left.

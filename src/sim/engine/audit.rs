@@ -130,7 +130,13 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         let granted: u32 = self.services.iter().flat_map(|service| service.credits.granted.values()).sum();
         findings.compare(format_args!("credits granted"), granted, credits().count() as u64);
         let charged: u32 = self.limits.all.iter().map(|allowance| allowance.requests).sum();
-        findings.compare(format_args!("charges on limits"), charged, count(&|_, details| details.charges.len()));
+        findings.compare(
+            format_args!("charges on limits"),
+            charged,
+            count(&|_, details| {
+                std::iter::successors(details.charge, |&charge| self.limits.charges[charge].earlier).count()
+            }),
+        );
         let holders = permits.iter().filter(|&&id| self.permits[id].holder.is_some()).count() as u64;
         findings.compare(
             format_args!("holders of permits"),

@@ -51,7 +51,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         None
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn may_send_at_once(&mut self, program: &Program, id: FrameId, to: &Destination) -> bool {
         self.details_mut(id).advice = 0;
         if to.is_from_store {
@@ -111,7 +111,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     }
 
     /// Gives a new request what it carries, and returns whether it must first cross the network.
-    #[inline(never)]
+    #[inline(always)]
     fn dispatch(&mut self, program: &Program, caller: FrameId, request: FrameId, op: &Try) -> bool {
         let (origin, key) = (self.frames[caller].at, self.frames[request].key);
         let (to, credit) = (program.destination_at(origin), self.details_mut(caller).unspent_credit.take());

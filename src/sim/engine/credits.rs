@@ -94,6 +94,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         self.details_mut(id).unspent_credit = Some(Credit { gate, replica });
     }
 
+    #[inline(always)]
     pub(super) fn return_credit(&mut self, program: &Program, id: FrameId) {
         if let Some(credit) = self.details_mut(id).credit.take() {
             self.take_back(program, credit);
@@ -107,6 +108,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         }
     }
 
+    #[inline(never)]
     fn take_back(&mut self, program: &Program, Credit { gate, replica }: Credit) {
         let (service, fund) = self.fund_of(program, gate);
         *self.services[service].credits.granted.entry((fund, replica)).or_default() -= 1;

@@ -75,7 +75,10 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         let frame = &mut self.frames[id];
         frame.replica = index;
         let (task, mut traits) = (frame.task, Traits::default());
-        if DETAILED && let Some(next) = self.screen(program, id, service, &mut traits) {
+        if DETAILED
+            && service.screens
+            && let Some(next) = self.screen(program, id, service, &mut traits)
+        {
             return next;
         }
         let replica = &self.replicas[index as usize];

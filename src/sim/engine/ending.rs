@@ -88,11 +88,15 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         parent
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn hand_back_details(&mut self, program: &Program, id: FrameId, parent: Option<FrameId>, failure: Option<Failure>) {
-        self.return_credit(program, id);
-        self.trace_end(id, failure);
         let is_request = self.frames[id].role == Role::Request;
+        if is_request {
+            self.return_credit(program, id);
+        }
+        if self.tracer.is_some() {
+            self.trace_end(id, failure);
+        }
         let child = self.details(id);
         let (tokens, advice, answer, quality_lost) = (child.tokens, child.advice, child.answer, child.quality_lost);
         let grown = if is_request { answer } else { child.grown };

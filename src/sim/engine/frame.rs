@@ -216,7 +216,7 @@ pub struct Credit {
 }
 
 /// The rest of a frame, which most models never need.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Details {
     pub inherited: Inheritance,
     pub duty: Duty,
@@ -227,7 +227,8 @@ pub struct Details {
     pub unspent_credit: Option<Credit>,
     /// When it got its worker.
     pub started_at: Nanos,
-    pub charges: Vec<Charge>,
+    /// The last of the charges on it, which leads to the others.
+    pub charge: Option<Id<Charge>>,
     pub deadline_timer: Ticket,
     pub owes_deadline_timer: bool,
     pub is_degraded: bool,
@@ -281,19 +282,20 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         id
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn inherit_details(&mut self, parent: FrameId, id: FrameId) {
         let &Details { inherited, mark, .. } = self.details(parent);
         self.reset_details(id, inherited).mark = mark.map(Mark::inherited);
     }
 
+    #[inline(always)]
     pub(super) fn reset_details(&mut self, id: FrameId, inherited: Inheritance) -> &mut Details {
         if self.details.len() <= id.index() {
+            std::hint::cold_path();
             self.details.resize_with(id.index() + 1, Details::default);
         }
         let details = self.details_mut(id);
-        // The list is empty by now, and keeping it saves an allocation for each request.
-        *details = Details { inherited, charges: std::mem::take(&mut details.charges), ..Details::default() };
+        *details = Details { inherited, ..Details::default() };
         details
     }
 

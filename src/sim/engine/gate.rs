@@ -266,9 +266,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         for pool in program.pools.iter().filter(|pool| pool.per == crate::model::PoolScope::All) {
             self.meter(pool.scope).level(Level::Workers).set(now, pool.size.into());
         }
-        for (key, layer) in &mut self.layers {
-            layer.pace.retune(program.layers[key.index].policy.pacer.as_ref(), now);
-        }
+        self.layers.retune(program, now);
         let gates = self.gates.all.ids();
         for &gate in &gates {
             let queue = self.gates.all[gate].purpose.queue(program);

@@ -10,6 +10,7 @@ use crate::kernel::{FOREVER, Nanos};
 use crate::model::{Reason, RetryBudget};
 use crate::policy::{breaker::CircuitBreaker, pacer::Pace, retry_budget::Budget, throttle::AdaptiveThrottle};
 use crate::sim::plan::{Address, Guard, LayerRef, Op, Program, Try};
+use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LayerKey {
@@ -22,7 +23,36 @@ pub struct LayerState {
     budget: Budget,
     throttle: AdaptiveThrottle,
     breaker: CircuitBreaker,
-    pub pace: Pace,
+    pace: Pace,
+}
+
+/// The state of every layer. Most have only the one that all share, which takes no search to find.
+#[derive(Clone, Debug)]
+pub struct Layers {
+    shared: Vec<LayerState>,
+    by_instance: FxHashMap<LayerKey, LayerState>,
+}
+
+impl Layers {
+    pub fn new(program: &Program) -> Self {
+        Self { shared: vec![LayerState::default(); program.layers.len()], by_instance: FxHashMap::default() }
+    }
+
+    pub fn retune(&mut self, program: &Program, now: Nanos) {
+        let of_instances = self.by_instance.iter_mut().map(|(key, state)| (key.index, state));
+        for (index, state) in self.shared.iter_mut().enumerate().chain(of_instances) {
+            state.pace.retune(program.layers[index].policy.pacer.as_ref(), now);
+        }
+    }
+
+    #[inline(never)]
+    fn of_instance(&mut self, program: &Program, key: LayerKey, now: Nanos) -> &mut LayerState {
+        self.by_instance.entry(key).or_insert_with(|| {
+            let mut state = LayerState::default();
+            state.pace.retune(program.layers[key.index].policy.pacer.as_ref(), now);
+            state
+        })
+    }
 }
 
 fn budget_settings(op: &Try) -> Option<&RetryBudget> {
@@ -35,15 +65,16 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         LayerKey { index: layer.index, instance: task.map_or(0, |task| task.instance) }
     }
 
+    #[inline(always)]
     fn layer(&mut self, program: &Program, key: LayerKey) -> &mut LayerState {
-        let now = self.now();
-        self.layers.entry(key).or_insert_with(|| {
-            let mut layer = LayerState::default();
-            layer.pace.retune(program.layers[key.index].policy.pacer.as_ref(), now);
-            layer
-        })
+        if key.instance == 0 {
+            &mut self.layers.shared[key.index]
+        } else {
+            self.layers.of_instance(program, key, self.calendar.now())
+        }
     }
 
+    #[inline(always)]
     pub(super) fn budget_of(&mut self, program: &Program, id: FrameId, op: &Try) -> &mut Budget {
         let key = self.layer_key(id, op.layer, budget_settings(op).is_some_and(|budget| budget.shared));
         &mut self.layer(program, key).budget

@@ -7,7 +7,7 @@ use super::{
     frame::{FrameId, Payload},
     llm::output_cost,
 };
-use crate::kernel::{Nanos, Salt, round_nanos};
+use crate::kernel::{Id, Nanos, Salt, Slab, round_nanos};
 use crate::metrics::SIZE_SCALE;
 use crate::model::{
     self, Action, Meter, Per, Prices, Reason, Rule,
@@ -55,12 +55,14 @@ pub struct Allowance {
 #[derive(Clone, Debug, Default)]
 pub struct Allowances {
     pub all: Vec<Allowance>,
+    pub charges: Slab<Charge>,
     by_group: FxHashMap<(u32, usize, u32), usize>,
 }
 
 /// What a request has taken from an allowance.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Charge {
+    pub earlier: Option<Id<Charge>>,
     allowance: usize,
     amount: f64,
     /// How many held the allowance then, itself included.
@@ -169,6 +171,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         Some((
             limit,
             Charge {
+                earlier: None,
                 allowance,
                 amount: reading(meter, payload, output, &service.prices()),
                 in_flight: state.requests + 1,
@@ -246,7 +249,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     fn take_charge(&mut self, id: FrameId, service: &ServicePlan, limit: &LimitPlan, charge: Charge) -> Nanos {
         let (now, class) = (self.now(), self.tasks[self.frames[id].task].class);
         let (state, details) = (&mut self.limits.all[charge.allowance], &mut self.details[id.index()]);
-        details.charges.push(charge);
+        details.charge = Some(self.limits.charges.insert(Charge { earlier: details.charge, ..charge }));
         (state.requests, state.in_use) = (state.requests + 1, state.in_use + charge.amount);
         if let Some(reservation) = charge.reservation {
             state.reserved.resize(state.reserved.len().max(reservation as usize + 1), 0);
@@ -275,7 +278,10 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         service: &ServicePlan,
         ending: Option<Ending>,
     ) {
-        while let Some(charge) = self.details_mut(id).charges.pop() {
+        while let Some(last) = self.details(id).charge {
+            let charge = self.limits.charges[last];
+            self.limits.charges.remove(last);
+            self.details_mut(id).charge = charge.earlier;
             let state = &mut self.limits.all[charge.allowance];
             state.requests -= 1;
             state.in_use = if state.requests == 0 { 0.0 } else { state.in_use - charge.amount };

@@ -46,7 +46,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
                 input = input.saturating_add(details.inherited.context);
             }
             details.inherited.payload =
-                Payload::of_tokens(input, (f64::from(input) * measure.cached).round() as u32, output.count(key));
+                Payload::of_tokens(input, (f64::from(input) * measure.cached + 0.5) as u32, output.count(key));
         }
         if let Some(size) = &measure.size {
             details.inherited.payload.size = (size.amount(key).min(SIZE_MAX) * SIZE_SCALE).round() as u64;
@@ -77,7 +77,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     /// Bills the output tokens written, given the decoding work that was left undone.
     pub(super) fn bill_output(&mut self, program: &Program, id: FrameId, undone: Nanos) {
         let (_, llm) = self.llm_of(program, id);
-        let unwritten = (undone as f64 / token_time(&llm, 1).max(1.0)).ceil() as u32;
+        let unwritten = if undone == 0 { 0 } else { (undone as f64 / token_time(&llm, 1).max(1.0)).ceil() as u32 };
         let details = self.details_mut(id);
         let written = details.inherited.payload.output.saturating_sub(unwritten);
         (details.generated, details.answer) = (written, written);
@@ -91,7 +91,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         (spent.tokens, spent.cost) = (spent.tokens + u64::from(tokens), spent.cost + cost);
         let record = |meter: &mut Meter| {
             meter.add(kind, u64::from(tokens) * SUM_SCALE as u64);
-            meter.add(Sum::Cost, (cost * SUM_SCALE).round() as u64);
+            meter.add(Sum::Cost, (cost * SUM_SCALE + 0.5) as u64);
         };
         self.each_group(task, record);
         record(self.meter(scope));

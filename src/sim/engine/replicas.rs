@@ -43,7 +43,7 @@ pub struct ServiceState {
     pub store: Option<GateId>,
     pub parked: Line,
     pub hung: Line,
-    pub has_clocks: bool,
+    pub is_on_clock: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -59,6 +59,8 @@ pub struct Replica {
     /// Whether a change in `busy` must be followed up.
     pub is_unusual: bool,
     pub line: Line,
+    /// Whether new work goes on its clocks, which it has if that has ever been so.
+    pub is_on_clock: bool,
     pub clocks: Option<Box<Clocks>>,
     /// Of those waiting or running, how many have a credit.
     pub credited: u32,

@@ -44,9 +44,9 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     }
 
     /// Whether the reply must first be read, or cross the network.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn delays_reply(&mut self, program: &Program, request: FrameId, failure: Option<Failure>) -> bool {
-        if self.pipes.contains_key(&request) {
+        if !self.pipes.is_empty() && self.pipes.contains_key(&request) {
             self.block(request, State::Stalled);
             return true;
         }

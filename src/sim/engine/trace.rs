@@ -85,8 +85,11 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn trace_branch(&mut self, id: FrameId) {
-        self.own_span(id, SpanKind::Branch, "");
+        if self.tracer.is_some() {
+            self.own_span(id, SpanKind::Branch, "");
+        }
     }
 
     #[inline(never)]

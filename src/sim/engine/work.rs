@@ -1,4 +1,4 @@
-//! Busy work. At a steady speed it is one event; once a service's speed varies, it goes on its replica's clock.
+//! Busy work. At a steady speed it is one event; while a service's speed is not normal, it goes on its replica's clock.
 
 use super::{
     Engine, Event, Next,
@@ -31,7 +31,8 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     pub(super) fn work(&mut self, id: FrameId, amount: Nanos, clock: Clock) -> Next {
         let frame = &mut self.frames[id];
         (frame.at, frame.work, frame.state) = (frame.at + 1, frame.work.saturating_add(amount), State::Working);
-        if self.has_clocks && self.replicas.get(frame.replica as usize).is_some_and(|replica| replica.clocks.is_some())
+        if self.services_on_clocks > 0
+            && self.replicas.get(frame.replica as usize).is_some_and(|replica| replica.is_on_clock)
         {
             std::hint::cold_path();
             self.start_job(id, amount, clock);
@@ -49,8 +50,12 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     #[inline(never)]
     fn start_job(&mut self, id: FrameId, amount: Nanos, clock: Clock) {
         let (now, replica) = (self.now(), self.frames[id].replica);
-        self.frames[id].open = self.clock(replica, clock).0.start(now, amount, id);
-        self.set_alarm(replica, clock);
+        let jobs = &mut self.clock(replica, clock).0;
+        let slot = jobs.start(now, amount, id);
+        if jobs.is_next(slot) {
+            self.set_alarm(replica, clock);
+        }
+        self.frames[id].open = slot;
     }
 
     fn set_alarm(&mut self, replica: u32, clock: Clock) {
@@ -93,23 +98,27 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         }
     }
 
-    /// Gives a service's replicas clocks if its speed varies, and moves the work in progress onto them.
+    /// Has new work at a service go on its replicas' clocks while its speed is not normal, and moves work in progress there.
     pub(super) fn fit_clocks(&mut self, program: &Program, index: usize) {
         let state = &mut self.services[index];
-        let had_clocks = state.has_clocks;
-        state.has_clocks |= state.faults.stretch != 1.0 || program.services[index].slows_under_load();
-        if !state.has_clocks {
-            return;
+        let is_on_clock = state.faults.stretch != 1.0 || program.services[index].slows_under_load();
+        let was_on_clock = std::mem::replace(&mut state.is_on_clock, is_on_clock);
+        self.services_on_clocks = self.services_on_clocks + u32::from(is_on_clock) - u32::from(was_on_clock);
+        for &number in &state.replicas {
+            let replica = &mut self.replicas[number as usize];
+            replica.is_on_clock = is_on_clock;
+            if is_on_clock {
+                replica.clocks.get_or_insert_default();
+            }
         }
-        self.has_clocks = true;
-        state.replicas.iter().for_each(|&replica| _ = self.replicas[replica as usize].clocks.get_or_insert_default());
-        if had_clocks {
+        if was_on_clock || !is_on_clock {
             return;
         }
         let mut working = self.frames.ids();
         working.retain(|&id| {
             let frame = &self.frames[id];
             frame.state == State::Working
+                && frame.timer.is_set()
                 && self.replicas.get(frame.replica as usize).is_some_and(|replica| replica.service as usize == index)
         });
         working.sort_by_key(|&id| self.calendar.remaining(self.frames[id].timer).1);

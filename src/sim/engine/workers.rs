@@ -72,6 +72,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         Some(id)
     }
 
+    #[inline(always)]
     fn note_start(&mut self, program: &Program, id: FrameId) {
         let (now, task) = (self.now(), self.frames[id].task);
         self.details_mut(id).started_at = now;
@@ -176,7 +177,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     }
 
     /// Adds a request to the levels that only some models keep, or with a `change` of −1 takes it away.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn occupy(&mut self, program: &Program, id: FrameId, service: &ServicePlan, change: i64) {
         let (now, index, details) = (self.now(), self.frames[id].replica, &self.details[id.index()]);
         let (size, replica) = (change * details.inherited.payload.size as i64, &mut self.replicas[index as usize]);
@@ -187,11 +188,15 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         if service.settings.autoscale.is_some() {
             self.services[replica.service as usize].demand.shift(now, change);
         }
-        self.shift_level(service.scope, Level::Units, size);
-        self.follow_memory(program, index);
+        if program.has_sizes {
+            self.shift_level(service.scope, Level::Units, size);
+        }
+        if service.settings.memory.is_some() {
+            self.follow_memory(program, index);
+        }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn vacate(&mut self, program: &Program, id: FrameId, service: &ServicePlan, ending: Ending, had_worker: bool) {
         self.occupy(program, id, service, -1);
         let (now, frame, details) = (self.now(), &self.frames[id], &self.details[id.index()]);
@@ -215,7 +220,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     }
 
     /// Settles what an ended request owes, whether or not it was admitted.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn close_request_details(&mut self, program: &Program, id: FrameId, ending: Ending, was_admitted: bool) {
         let details = &mut self.details[id.index()];
         details.owes_deadline_timer = false;
@@ -226,7 +231,9 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         if ending == Ending::Success && service.settings.llm.is_none() && self.details(id).answer == 0 {
             self.details_mut(id).answer = self.details(id).inherited.payload.output;
         }
-        self.settle_charges(program, id, service, was_admitted.then_some(ending));
+        if self.details(id).charge.is_some() {
+            self.settle_charges(program, id, service, was_admitted.then_some(ending));
+        }
         if ending != Ending::Success {
             self.discard_chunks(program, id);
         }

@@ -146,12 +146,14 @@ impl<'a> Compiler<'a> {
                 .extend(named.iter().flat_map(|(name, weight)| self.keys(name).into_iter().map(|key| (key, weight.0))));
         }
         let is_plain = matches!(queue.order, Order::Fifo | Order::Lifo) && queue.overflow == Overflow::Reject;
-        self.program.needs_details |= !is_plain || queue.per != Per::All || queue.max_size.is_some();
+        let is_plain = is_plain && queue.per == Per::All && queue.max_size.is_none();
+        self.program.needs_details |= !is_plain;
         QueuePlan {
             capacity: queue.capacity.unwrap_or(UNLIMITED),
             size_max: queue.max_size.map_or(u64::MAX, |size| (size.0 * SIZE_SCALE).round() as u64),
             max_age: queue.max_age.map(|age| self.timer(age)),
             weights,
+            is_plain,
             settings: queue.clone(),
         }
     }
@@ -248,12 +250,14 @@ impl<'a> Compiler<'a> {
             reservation_of,
             reservations,
             open_places: UNLIMITED,
+            screens: false,
             settings: Service { work: Vec::new(), ..service.clone() },
         };
         if plan.places() != UNLIMITED && !plan.reservations.is_empty() {
             plan.open_places =
                 plan.reservations.iter().fold(plan.places(), |open, &reserved| open.saturating_sub(reserved));
         }
+        plan.screens = !plan.queue.is_plain || plan.open_places != UNLIMITED || plan.limits.iter().any(Option::is_some);
         Ok(plan)
     }
 

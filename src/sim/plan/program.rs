@@ -152,6 +152,8 @@ pub struct ServicePlan {
     pub reservations: Vec<u32>,
     /// The places in each replica that are open to uncredited requests.
     pub open_places: u32,
+    /// Whether a request meets limits or reservations, or a queue that wants to know more of it than when it came.
+    pub screens: bool,
     pub settings: Service,
 }
 
@@ -192,6 +194,8 @@ pub struct QueuePlan {
     pub size_max: u64,
     pub max_age: Option<Timer>,
     pub weights: FxHashMap<u32, f64>,
+    /// Whether it only ever looks at order of arrival, and rejects when it is full.
+    pub is_plain: bool,
     pub settings: model::Queue,
 }
 
