@@ -88,11 +88,8 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         if deadline < FOREVER && self.now() + wait >= deadline {
             return Err(Failure::transient(Reason::Deadline));
         }
-        // Redelivery is the store's doing and not the task's.
         let task = self.frames[id].task;
-        let Some(budget) =
-            self.task_budget(program, task).filter(|_| !op.to.as_ref().is_some_and(|to| to.is_from_store))
-        else {
+        let Some(budget) = self.task_budget(program, task).filter(|_| !op.is_delivery()) else {
             return Ok(());
         };
         let has_retries = budget.limits.retries.is_none_or(|retries| self.task_details(task).retries < retries);

@@ -11,6 +11,14 @@ use crate::sim::plan::{Address, Destination, Op, Program, Try};
 
 const JITTER: Salt = Salt::named("jitter");
 
+impl Try {
+    /// Whether its attempts are a store's deliveries of a message, which are not the task's retries.
+    #[inline(always)]
+    pub(super) fn is_delivery(&self) -> bool {
+        self.to.as_ref().is_some_and(|to| to.is_from_store)
+    }
+}
+
 impl Program {
     /// The op that a frame in the middle of a call is at.
     #[inline(always)]
@@ -181,7 +189,9 @@ impl<const DETAILED: bool> Engine<DETAILED> {
                 frame.timer = self.calendar.schedule(wait, Phase::Start, Event::Retry(id));
                 let task = frame.task;
                 self.trace(id);
-                self.each_group(task, |meter| meter.count(Counter::Retries));
+                if !op.is_delivery() {
+                    self.each_group(task, |meter| meter.count(Counter::Retries));
+                }
                 None
             }
             Err(failure) => {
@@ -222,7 +232,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         }
         if DETAILED {
             self.details_mut(id).previous_wait = again.wait;
-            self.task_details_mut(self.frames[id].task).retries += 1;
+            self.task_details_mut(self.frames[id].task).retries += u32::from(!op.is_delivery());
         }
         Ok(again.wait)
     }

@@ -241,6 +241,8 @@ pub struct Details {
     pub advice: Nanos,
     pub previous_wait: Nanos,
     pub retry_cost: f64,
+    /// Whether the retry budget that its call entered is shared. An operator may have changed that since.
+    pub shares_budget: bool,
     pub branches_failed: u32,
     pub next_branch_at: Nanos,
 

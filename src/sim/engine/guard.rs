@@ -76,7 +76,8 @@ impl<const DETAILED: bool> Engine<DETAILED> {
 
     #[inline(always)]
     pub(super) fn budget_of(&mut self, program: &Program, id: FrameId, op: &Try) -> &mut Budget {
-        let key = self.layer_key(id, op.layer, budget_settings(op).is_some_and(|budget| budget.shared));
+        let key =
+            self.layer_key(id, op.layer, self.details.get(id.index()).is_some_and(|details| details.shares_budget));
         &mut self.layer(program, key).budget
     }
 
@@ -84,6 +85,7 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     pub(super) fn enter_budget(&mut self, program: &Program, id: FrameId, op: &Try) {
         let (now, Some(settings)) = (self.now(), budget_settings(op)) else { return };
         self.frames[id].is_in_budget = true;
+        self.details.get_mut(id.index()).into_iter().for_each(|details| details.shares_budget = settings.shared);
         self.budget_of(program, id, op).call_started(settings, now);
     }
 
@@ -105,7 +107,11 @@ impl<const DETAILED: bool> Engine<DETAILED> {
 
     pub(super) fn withdraw_from_budget(&mut self, program: &Program, id: FrameId, op: &Try, cost: Option<f64>) -> bool {
         let (now, is_retry) = (self.now(), self.frames[id].progress > 0);
-        let Some(settings) = budget_settings(op) else { return true };
+        let Some(settings) = budget_settings(op) else {
+            // An operator has taken the budget away since the call began.
+            self.leave_budget(program, id, false);
+            return true;
+        };
         let cost = cost.unwrap_or(settings.cost.0);
         if DETAILED {
             self.details_mut(id).retry_cost = cost;

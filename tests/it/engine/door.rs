@@ -189,13 +189,10 @@ fn aimd_shrinks_for_each_slow_request_down_to_its_minimum() {
 
 #[test]
 fn vegas_keeps_a_few_requests_queued() {
-    // It steers for 3 to 6 waiting, and now and then forgets the unloaded latency.
+    // It steers for 3 to 6 waiting. With none, Erlang B gives a utilization of 0.924.
     let system = poisson(200, CALL).api("workers: 10, limits: [(rule: Vegas())]", "Busy(Fixed('100ms'))");
-    system.lasting(4).during(1.0..3.0).run().within("services.api.queue.mean", 2, 8).near(
-        "services.api.utilization",
-        1,
-        0.02,
-    );
+    let run = system.lasting(4).during(1.0..3.0).run();
+    run.within("services.api.queue.mean", 2, 8).within("services.api.utilization", 0.924, 1);
 }
 
 #[test]

@@ -80,3 +80,11 @@ fn a_limit_can_defer_what_is_over_it() {
     let run = batch(4, "Call(to: 'api', timeout: '1500ms')").api(fields, SECOND).run();
     run.is("clients.web.deferred", 3).is("clients.web.succeeded", 4).ends("web", 4);
 }
+
+#[test]
+fn a_redelivery_is_not_one_of_the_tasks_retries() {
+    let work = format!("{PUBLISH}, Wait(Fixed('5s')), Call(to: 'tool', retry: (attempts: 9))");
+    let system = batch(1, &work).having("budget: (retries: 2)").service("tool", "", ERROR);
+    let run = system.api("store: (attempts: 4)", ERROR).run();
+    run.is("services.api.redelivered", 3).is("clients.web.retries", 2).is("services.tool.arrived", 3);
+}

@@ -21,6 +21,7 @@ mod queues;
 mod replicas;
 mod retries;
 mod retry_budgets;
+mod runaways;
 mod steps;
 mod streams;
 pub mod support;

@@ -122,3 +122,14 @@ fn a_named_policy_has_one_budget_for_a_client_and_a_service() {
     let policies = "policies: {'sdk': (retry: (attempts: 3, budget: (ratio: 0, burst: 5)))}";
     system.with(policies).api("", ERROR).run().is("total.retries", 5);
 }
+
+#[test]
+fn an_operator_can_remove_or_share_a_budget_under_calls_in_flight() {
+    let changed = |field: &str, value: &str| {
+        let system = batch(20, &call("kind: Concurrent, ratio: 0, burst: 4")).having("instances: 3");
+        let change = format!("Set(path: 'clients.web.work.0.retry.{field}', value: {value})");
+        system.api("", &format!("{SECOND}, {ERROR}")).from(0.5, &change).run()
+    };
+    changed("budget", "None").is(RETRIES, 40);
+    changed("budget.shared", "true").is("clients.web.failed", 20);
+}
