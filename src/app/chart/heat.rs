@@ -5,9 +5,8 @@ use crate::app::look::{Palette, regular, widgets::paint_text};
 use crate::model::metric::Unit;
 use egui::{Align2, Color32, Id, Mesh, Rect, Response, Role, Sense, Stroke, StrokeKind, Ui, WidgetInfo, pos2, vec2};
 
-/// Its lightness rises evenly, so it reads the same under colour blindness.
-const RAMP: [[u8; 3]; 6] =
-    [[40, 26, 64], [62, 58, 125], [53, 105, 160], [52, 150, 169], [84, 192, 176], [176, 226, 200]];
+/// Its lightness rises evenly, so it reads the same under colour blindness. It has no green: more may be worse.
+const RAMP: [[u8; 3]; 5] = [[24, 30, 66], [36, 66, 128], [56, 112, 178], [112, 162, 212], [192, 216, 238]];
 
 /// Turns values into colours.
 #[derive(Clone, Copy, Debug)]
