@@ -55,7 +55,8 @@ pub fn import(files: &[(&str, &[u8])], options: &Options) -> Result<Imported, Er
         return Err(Error(format!("no span or resource has the attribute `{attribute}`, so it cannot name tenants")));
     }
     tidy::tidy(&mut tasks, &mut notes);
-    let system = system::System::new(tasks, &mut notes);
+    let mut system = system::System::new(tasks, &mut notes);
+    tidy::rule_out_retries(&mut system);
 
     let names: Vec<&str> = files.iter().map(|(name, _)| name.rsplit(['/', '\\']).next().unwrap_or(name)).collect();
     let parse =

@@ -37,6 +37,8 @@ pub struct Request {
     pub served: Range<i64>,
     /// Whether its caller saw it fail.
     pub failed: bool,
+    /// Whether its caller is known not to retry it, so that a like call after it is a new one.
+    pub is_final: bool,
     /// Whether its caller went on without it.
     pub detached: bool,
     /// Its size, if it is a model call.

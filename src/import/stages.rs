@@ -59,7 +59,7 @@ pub fn calls(request: &Request) -> Vec<Call<'_>> {
             };
             let after = attempts.partition_point(|other| other.sent.start < attempt.sent.end).max(at + 1);
             next = (after..attempts.len())
-                .take(if attempt.failed { SEARCH_MAX } else { 0 })
+                .take(if attempt.failed && !attempt.is_final { SEARCH_MAX } else { 0 })
                 .find(|&later| !taken[later] && may_follow(&attempts[later]))
                 .filter(|&later| {
                     attempts[later].target == attempt.target && attempts[later].detached == attempt.detached

@@ -1,6 +1,7 @@
 //! Mends what instrumentation does to requests: skewed clocks, calls reported twice, and chatter.
 
 use super::requests::{Kind, Request, Task, length};
+use super::{stages, system::System};
 use std::collections::BTreeMap;
 
 /// An untraced HTTP host that takes less than this share of all tasks' time, and never fails, is chatter.
@@ -34,6 +35,24 @@ pub fn tidy(tasks: &mut [Task], notes: &mut Vec<String>) {
         listed.join(", "),
         if hosts.len() > listed.len() { " and more" } else { "" }
     ));
+}
+
+/// A caller that lets most of an operation's failures be does not retry it, although a like call sometimes follows one.
+pub fn rule_out_retries(system: &mut System) {
+    let mut balance: BTreeMap<(usize, usize), i64> = BTreeMap::new();
+    for request in system.requests().into_iter().flatten() {
+        for call in stages::calls(request).into_iter().filter(|call| call.0[0].failed) {
+            *balance.entry((request.target, call.last().target)).or_default() += if call.0.len() > 1 { 1 } else { -1 };
+        }
+    }
+    let tasks = system.clients.iter_mut().flat_map(|client| &mut client.tasks);
+    for root in tasks.flat_map(|task| &mut task.whole.calls) {
+        root.change(&mut |request| {
+            for call in &mut request.calls {
+                call.is_final = balance.get(&(request.target, call.target)).is_some_and(|&retried| retried < 0);
+            }
+        });
+    }
 }
 
 /// The HTTP exchange of a tool or model call is sometimes reported beside it rather than under it.

@@ -281,6 +281,17 @@ fn a_failure_counts_where_it_starts_and_stops_only_callers_that_it_stopped() {
 }
 
 #[test]
+fn a_like_call_after_a_failure_is_no_retry_if_most_failures_have_none() {
+    let trace = |failing: u64| {
+        let lookup = |at: u64| call("web", "db", 10 * at, 10 * at + 10).tag("error", at == failing);
+        span("web", "GET /", 0, 20).over((0..2).map(lookup))
+    };
+    let imported = imported(&[0, 1, 1, 1].map(trace));
+    assert_eq!(outline(&imported, "web"), "2x(optional(db))");
+    assert_eq!(imported.fit[0].simulated.calls_per_task, Some(3.0));
+}
+
+#[test]
 fn skewed_clocks_missing_parents_and_late_children_keep_the_latency() {
     let early = span("auth", "check", 95, 125);
     let lost = span("web", "middleware", 140, 180).over([call("web", "db", 140, 180)]);
