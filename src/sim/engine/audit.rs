@@ -2,10 +2,11 @@
 
 use super::{
     Engine,
-    frame::{Duty, Frame, FrameId, Role, State},
+    details::Duty,
+    frame::{Frame, FrameId, Role, State},
     gate::Purpose,
 };
-use crate::model::metric::Level;
+use crate::model::{Effect, Overflow, metric::Level};
 use crate::sim::plan::Program;
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
@@ -155,11 +156,14 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     /// Whatever does not add up once nothing is pending, and any frame left that is not waiting for something stuck.
     pub fn audit_drained(&self, program: &Program) -> Vec<String> {
         let mut faults = self.audit(program);
-        let live = self.live_frames();
-        for &id in &live {
+        let queues = program.queues.iter().chain(program.services.iter().map(|service| &service.queue));
+        let drops_silently = program.events.iter().any(|event| matches!(event.effect, Effect::Set { .. }))
+            || queues.into_iter().any(|queue| queue.settings.overflow == Overflow::Drop);
+        for id in self.live_frames() {
             let frame = &self.frames[id];
             let waits_in_vain = match frame.state {
-                State::Queued | State::Waiting => true,
+                State::Queued => true,
+                State::Waiting => frame.child.is_some() || drops_silently,
                 State::Held => !self.details(id).gate.is_some_and(|gate| self.could_pass(program, gate)),
                 // Work that takes for ever outlasts the drain.
                 _ => frame.timer.is_set() || frame.state == State::Working,

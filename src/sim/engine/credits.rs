@@ -2,7 +2,8 @@
 
 use super::{
     Engine, Event,
-    frame::{Credit, FrameId},
+    details::Credit,
+    frame::FrameId,
     gate::{GateId, Purpose},
 };
 use crate::kernel::Phase;

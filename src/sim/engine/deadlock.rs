@@ -5,7 +5,8 @@
 
 use super::{
     Engine,
-    frame::{Duty, FrameId, Role, State},
+    details::Duty,
+    frame::{FrameId, Role, State},
     gate::{GateId, Purpose},
 };
 use crate::sim::plan::Program;

@@ -2,7 +2,8 @@
 
 use super::{
     Engine, Next,
-    frame::{Duty, Failure, Frame, FrameId, Role, State},
+    details::Duty,
+    frame::{Failure, Frame, FrameId, Role, State},
 };
 use crate::model::Reason;
 use crate::sim::plan::Program;

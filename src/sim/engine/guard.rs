@@ -2,8 +2,9 @@
 
 use super::{
     Engine, Next,
+    details::Duty,
     ending::Ending,
-    frame::{Duty, Failure, FrameId},
+    frame::{Failure, FrameId},
     gate::{GateId, Purpose},
 };
 use crate::kernel::{FOREVER, Nanos};

@@ -1,12 +1,6 @@
 //! The rules at a replica's door, and what each admitted request owes them when it ends.
 
-use super::{
-    Engine,
-    door::Refusal,
-    ending::Ending,
-    frame::{FrameId, Payload},
-    llm::output_cost,
-};
+use super::{Engine, details::Payload, door::Refusal, ending::Ending, frame::FrameId, llm::output_cost};
 use crate::kernel::{Id, Nanos, Salt, Slab, round_nanos};
 use crate::metrics::SIZE_SCALE;
 use crate::model::{

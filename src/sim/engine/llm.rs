@@ -1,10 +1,6 @@
 //! Model calls: their tokens, the time they take and what they cost.
 
-use super::{
-    Engine, Next,
-    frame::{FrameId, Payload},
-    work::Clock,
-};
+use super::{Engine, Next, details::Payload, frame::FrameId, work::Clock};
 use crate::kernel::{Nanos, round_nanos};
 use crate::metrics::{Meter, SIZE_SCALE, SUM_SCALE};
 use crate::model::{

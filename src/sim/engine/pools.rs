@@ -2,8 +2,9 @@
 
 use super::{
     Engine, Event, Next,
+    details::Duty,
     ending::Ending,
-    frame::{Duty, FrameId},
+    frame::FrameId,
     gate::{GateId, Purpose},
 };
 use crate::kernel::{Id, Phase, Salt, Ticket};

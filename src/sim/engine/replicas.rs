@@ -90,10 +90,12 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     pub(super) fn open_services(&mut self, program: &Program) {
         self.services = vec![ServiceState::default(); program.services.len()];
         for (index, service) in program.services.iter().enumerate() {
-            self.services[index].size = service.settings.replicas.get();
+            let (replicas, autoscale) = (service.settings.replicas, service.settings.autoscale);
+            self.services[index].size =
+                autoscale.map_or(replicas, |range| replicas.min(range.max).max(range.min)).get();
             self.open_credits(program, index);
             self.refresh_service(program, index);
-            if let Some(autoscale) = service.settings.autoscale {
+            if let Some(autoscale) = autoscale {
                 self.calendar.schedule(autoscale.every.0.max(1), Phase::GiveUp, Event::Scale(index as u32));
             }
         }

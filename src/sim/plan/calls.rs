@@ -199,8 +199,7 @@ impl<'a> Compiler<'a> {
 
     /// A stored message is a caller: its lease is a timeout, and redelivery is a retry.
     fn delivery(&mut self, to: &Destination, layer: LayerRef, salt: Salt) -> Result<(), String> {
-        let name = self.program.name_of(self.program.roster.scopes()[to.link].ends.map_or(0, |[_, service]| service));
-        let Some(store) = self.model.services.get(name).and_then(|service| service.store) else { return Ok(()) };
+        let Some(store) = self.stores[to.service] else { return Ok(()) };
         let (advice, on, rules) = Default::default();
         let retry = Retry {
             attempts: store.attempts,

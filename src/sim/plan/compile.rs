@@ -5,7 +5,7 @@ use crate::kernel::{FOREVER, Salt};
 use crate::metrics::SIZE_SCALE;
 use crate::model::{
     Action, Arrivals, Bucket, Charge, Client, Credits, Effect, Event, Limit, Meter, Named, Order, Overflow, Per, Queue,
-    Rule, Service, Step, TaskBudget, Time, metric::ScopeKind,
+    Rule, Service, Step, Store, TaskBudget, Time, metric::ScopeKind,
 };
 use rustc_hash::FxHashMap;
 
@@ -22,6 +22,8 @@ pub struct Compiler<'a> {
     pub depth: usize,
     /// The layer of each named policy and of each step, by where it is in the model.
     pub layers: FxHashMap<*const (), usize>,
+    /// Each service's store, which its callers need before it is compiled.
+    pub stores: Vec<Option<Store>>,
     lanes: FxHashMap<Nanos, u32>,
     labels: FxHashMap<&'a str, u32>,
 }
@@ -50,7 +52,8 @@ pub fn compile(model: &Model, logs: &ArrivalLogs, roster: &Arc<Roster>) -> Resul
         has_sizes: false,
     };
     let (path, owner, salts, layers, lanes, labels) = Default::default();
-    let mut compiler = Compiler { model, program, path, owner, salts, depth: 0, layers, lanes, labels };
+    let stores = model.services.values().map(|service| service.store).collect();
+    let mut compiler = Compiler { model, program, path, owner, salts, depth: 0, layers, stores, lanes, labels };
     compiler.everything(logs).map_err(|message| Problem::new(&compiler.path, message))?;
     Ok(compiler.program)
 }
