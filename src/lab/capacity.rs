@@ -119,8 +119,10 @@ impl Search<'_> {
     fn edge(&mut self) -> Result<Option<(f64, Option<f64>)>, Error> {
         let (line, mut thorough) = (self.line, false);
         loop {
-            let bracket =
-                line.bracket(Candidate::UNSTABLE, |value| Ok::<_, Error>(self.screened(value)?.failures()))?;
+            let bracket = line.bracket(Candidate::UNSTABLE, |value| {
+                let candidate = self.screened(value)?;
+                Ok::<_, Error>((candidate.failures(), candidate.fails_plainly()))
+            })?;
             let Some((passing, failing)) = bracket else { return Ok(None) };
             let Some(failing) = failing else {
                 if self.completed(passing)?.qualifies() {

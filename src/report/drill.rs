@@ -98,7 +98,7 @@ impl Scorecard {
         let mut grades: Vec<_> = self.grades(criterion).collect();
         grades.sort_by(|a, b| severity(b.1).total_cmp(&severity(a.1)));
         let (exercise, grade) = grades.first()?;
-        let place = format!("{} ({} loop)", exercise.test.name(), loop_name(exercise.arrivals));
+        let place = format!("the {} test ({} loop)", exercise.test.name(), loop_name(exercise.arrivals));
         let lead = match (grade.passed(), severity(grade) > 0.0) {
             (false, _) => format!("no. In {place}, "),
             (true, true) => format!("yes. At worst, in {place}, "),
@@ -160,8 +160,8 @@ impl Report for Scorecard {
     fn findings(&self) -> Findings {
         let failed = self.failed().len();
         let lead = match failed {
-            0 => format!("It passes the drill: all six criteria, in {}.", counted(self.exercises.len(), "test")),
-            _ => format!("It fails the drill, on {failed} of the six criteria."),
+            0 => format!("It passes the drill: all 6 criteria, in {}.", counted(self.exercises.len(), "test")),
+            _ => format!("It fails the drill, on {failed} of its 6 criteria."),
         };
         let mut blocks = vec![Block::Lead(Tone::of(failed == 0), lead)];
         blocks.extend(Criterion::ALL.into_iter().filter_map(|criterion| self.line(criterion)));

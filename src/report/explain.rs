@@ -7,9 +7,6 @@ use crate::lab::{Blame, Diagnosis, Estimate, Explanation, Fare, Remedy, Sequel, 
 use crate::model::{Override, Time, metric::Unit};
 use serde_json::{Map, Value, json};
 
-/// How many remedies are spelt out as changes to paste.
-const REMEDIES_SHOWN: usize = 3;
-
 impl Verdict {
     /// Whether it is good news.
     pub fn tone(self) -> Tone {
@@ -73,11 +70,12 @@ impl Diagnosis {
     }
 
     fn gist(&self) -> String {
-        let trigger = match &self.blame {
-            Blame::Needs(triggers) | Blame::AnyOf(triggers) if triggers.len() == 1 => triggers[0].name.clone(),
-            _ if self.triggers.len() == 1 => self.triggers[0].name.clone(),
-            _ => "its triggers".into(),
+        let one = match &self.blame {
+            Blame::Needs(triggers) | Blame::AnyOf(triggers) if triggers.len() == 1 => triggers.first(),
+            _ => self.triggers.first().filter(|_| self.triggers.len() == 1),
         };
+        let trigger = one.map_or("its triggers", |trigger| &trigger.name);
+        let over = if one.is_some_and(|one| one.end.is_none_or(|end| end == one.start)) { "" } else { "the end of " };
         match self.verdicts.worst() {
             Verdict::Healthy if self.triggers.is_empty() => {
                 "it keeps up, and the model has no trigger to test it with".into()
@@ -87,10 +85,10 @@ impl Diagnosis {
                 format!("it is back to normal at once after {trigger}")
             }
             Verdict::Recovered => {
-                format!("it is back to normal {} after the end of {trigger}", estimate(self.recovery, Unit::Seconds))
+                format!("it is back to normal {} after {over}{trigger}", estimate(self.recovery, Unit::Seconds))
             }
             Verdict::Draining => format!("it is still working off {trigger} when the run ends"),
-            Verdict::Collapsed => format!("it stays down after the end of {trigger}"),
+            Verdict::Collapsed => format!("it stays down after {over}{trigger}"),
             Verdict::Overloaded if self.blame == Blame::Itself => {
                 "it fails under its ordinary load, with no trigger".into()
             }
@@ -161,11 +159,11 @@ pub(super) fn signed(difference: Estimate, unit: Unit) -> String {
     format!("{sign}{}", estimate(difference, unit))
 }
 
-fn row(title: &str, fare: &Fare, gain: String) -> [Entry; 5] {
+fn row(rank: String, title: &str, fare: &Fare, gain: String) -> [Entry; 6] {
     let verdict = Entry::toned(fare.verdicts.worst().tone(), fare.verdicts.summary());
     let [served, latency] = [(fare.served, Unit::Share), (fare.latency_p99, Unit::Seconds)]
         .map(|(value, unit)| quantity(value.mean.unwrap_or(f64::NAN), unit));
-    [title.into(), verdict, served.into(), gain.into(), latency.into()]
+    [rank.into(), title.into(), verdict, served.into(), gain.into(), latency.into()]
 }
 
 impl Explanation {
@@ -175,14 +173,10 @@ impl Explanation {
         if helping.is_empty() {
             blocks.push(Block::Text("None of the standard remedies helps this model.".into()));
         } else {
-            let mut table = Table::new(["Remedy", "verdict", "served", "change", "p99"]);
-            table.push(row("(as it stands)", &self.diagnosis.fare(), String::new()));
+            let mut table = Table::new(["#", "Remedy", "verdict", "served", "change", "p99"]);
+            table.push(row(String::new(), "(as it stands)", &self.diagnosis.fare(), String::new()));
             for (rank, remedy) in helping.iter().enumerate() {
-                table.push(row(
-                    &format!("{}. {}", rank + 1, remedy.title),
-                    &remedy.fare,
-                    signed(remedy.gain, Unit::Share),
-                ));
+                table.push(row((rank + 1).to_string(), &remedy.title, &remedy.fare, signed(remedy.gain, Unit::Share)));
             }
             blocks.push(Block::Table(table));
         }
@@ -194,15 +188,7 @@ impl Explanation {
                 set_options(&remedy.changes, &remedy.real_settings)
             ))
         });
-        let spelt: Vec<_> = spelt.collect();
-        // A terminal shows the rest too if they are one line each: the best is often the dearest.
-        let shown = if helping.iter().all(|remedy| remedy.changes.len() == 1) {
-            spelt.len()
-        } else {
-            REMEDIES_SHOWN.min(spelt.len())
-        };
-        blocks.extend_from_slice(&spelt[..shown]);
-        blocks.push(Block::PageOnly(spelt[shown..].to_vec()));
+        blocks.extend(spelt);
         if !idle.is_empty() {
             let titles: Vec<_> =
                 idle.iter().map(|remedy| remedy.title[..1].to_lowercase() + &remedy.title[1..]).collect();
@@ -216,8 +202,9 @@ impl Report for Explanation {
     fn findings(&self) -> Findings {
         let Diagnosis { outcome, witness, window, .. } = &self.diagnosis;
         let (tone, headline) = self.diagnosis.headline();
-        let mut blocks = vec![Block::Lead(tone, headline)];
-        blocks.extend(outcome.limit().map(|limit| Block::Note(Tone::Bad, format!("A run {limit}"))));
+        let stopped = outcome.limit().map(|limit| format!("A run {limit}. The verdict counts that as failing."));
+        let mut blocks = Vec::from_iter(stopped.map(|text| Block::Lead(Tone::Bad, text)));
+        blocks.push(Block::Lead(tone, headline));
         let measured =
             format!("Measured in replication {witness}, from {} to {}", seconds(window.start), seconds(window.end));
         blocks.extend([Block::Heading(measured), Block::Text(self.diagnosis.cause().join(" "))]);

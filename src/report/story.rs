@@ -1,6 +1,6 @@
 //! The facts behind a verdict, each as a sentence.
 
-use super::{explain::seconds, quantity};
+use super::{counted, explain::seconds, quantity};
 use crate::lab::Cause;
 use crate::model::metric::Unit;
 
@@ -46,6 +46,9 @@ pub(super) fn sentence(cause: &Cause) -> String {
             let signs = if signs.is_empty() { String::new() } else { format!(": {}", signs.join(" and ")) };
             format!("The first to saturate was {}, at {}{signs}.", place_and_stock(place).0, seconds(*at))
         }
+        Cause::Inherent { failed_ratio } => {
+            format!("Under a tenth of the load, {} of tasks still fail.", share(*failed_ratio))
+        }
         Cause::Busiest { place, utilization } => {
             let (place, stock) = place_and_stock(place);
             format!("The busiest is {place}, with {} of its {stock}s in use.", share(*utilization))
@@ -79,7 +82,10 @@ pub(super) fn sentence(cause: &Cause) -> String {
             count(*running)
         ),
         Cause::Crashes { service, count: crashes } => {
-            format!("Replicas of `{service}` crashed {} times, failing all that they held.", count(*crashes))
+            format!(
+                "Replicas of `{service}` crashed {}, failing all that they held.",
+                counted(*crashes as usize, "time")
+            )
         }
         Cause::Leak { pool, lost, size } => {
             format!("The pool `{pool}` has {size} permits, and {} were never returned.", count(*lost))
@@ -88,6 +94,12 @@ pub(super) fn sentence(cause: &Cause) -> String {
         Cause::Waste { service, work_ratio, token_ratio } => {
             let tokens = token_ratio.map(|ratio| format!(", as do {} of all tokens", share(ratio))).unwrap_or_default();
             format!("At `{service}`, {} of the work goes to waste{tokens}.", share(*work_ratio))
+        }
+        Cause::Toll { client, offered_rate: 0.0, failed_ratio, .. } if *failed_ratio > 0.0 => {
+            format!("Of the tasks of `{client}`, {} fail.", share(*failed_ratio))
+        }
+        Cause::Toll { client, offered_rate: 0.0, goodput, .. } => {
+            format!("The tasks of `{client}` succeed at {}.", rate(*goodput))
         }
         Cause::Toll { client, offered_rate, goodput, latency: [usual, now], failed_ratio, reason } => {
             let failures = reason

@@ -3,7 +3,7 @@
 use super::{
     Block, Findings, HeatMap, Report, Table, Tone, counted, explain::seconds, proportion, quantity, remarks, tidy,
 };
-use crate::lab::{Hysteresis, Odds, TippingMap, json_value};
+use crate::lab::{Odds, TippingMap, json_value};
 use crate::model::metric::Unit;
 use serde_json::{Value, json};
 
@@ -21,17 +21,19 @@ impl TippingMap {
         self.cells.iter().position(|row| row[column].share() > share)
     }
 
-    /// The lowest row at which any trigger keeps any replication down, and the column that does so most.
+    /// The lowest row at which any trigger brings any replication down, and the column that does so most.
     fn first_risk(&self) -> Option<(usize, usize)> {
-        let row = (0..self.trigger.values.len()).filter_map(|column| self.lowest(column, 0.0)).min()?;
-        let shares = self.cells[row].iter().map(Odds::share).enumerate().rev();
-        Some((row, shares.max_by(|a, b| a.1.total_cmp(&b.1))?.0))
+        self.cells.iter().enumerate().find_map(|(row, cells)| {
+            let (column, most) =
+                cells.iter().map(|odds| odds.tipped().len()).enumerate().rev().max_by_key(|cell| cell.1)?;
+            (most > 0).then_some((row, column))
+        })
     }
 
     fn headline(&self) -> Block {
-        let Hysteresis { fails_at, recovers_at } = self.hysteresis;
+        let fails_at = self.hysteresis.fails_at;
         let own = self.shown(self.load);
-        let Some(((row, _), _)) = self.first_risk().zip(recovers_at) else {
+        let Some((row, _)) = self.first_risk() else {
             let limit = fails_at.map_or("and it does not fail by itself at 32 times that".into(), |load| {
                 format!("and it fails by itself from {}", self.shown(load))
             });
@@ -68,7 +70,7 @@ impl TippingMap {
     }
 
     fn risk_text(&self) -> Option<String> {
-        let (row, column) = self.first_risk().filter(|_| self.hysteresis.recovers_at.is_some())?;
+        let (row, column) = self.first_risk()?;
         let (load, size) = (self.shown(self.loads[row]), self.trigger.at(column));
         Some(format!("At {load}, {size} keeps down {}.", proportion(self.cells[row][column].stuck()?)))
     }
@@ -143,7 +145,7 @@ impl Report for TippingMap {
         json!({
             "load": self.load,
             "tasks_per_second_at_load_1": self.task_rate,
-            "collapses_from": self.first_risk().zip(self.hysteresis.recovers_at).map(|((row, _), _)| self.loads[row]),
+            "collapses_from": self.first_risk().map(|(row, _)| self.loads[row]),
             "hysteresis": self.hysteresis,
             "map_events": self.map_events,
             "cells": cells.collect::<Vec<_>>(),

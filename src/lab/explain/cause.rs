@@ -13,6 +13,8 @@ use crate::{
 pub enum Cause {
     /// So many wait for ever at a place, whose workers or permits are all held.
     Deadlock { place: String, waiting: f64, leaked: f64 },
+    /// This share of tasks fail even under a tenth of the load.
+    Inherent { failed_ratio: f64 },
     /// The first place to run out of room: when, its longest queue, and the share of requests it turned away.
     Saturated { place: String, at: Time, queue_max: f64, rejected_ratio: f64 },
     /// The place nearest to its limit, in a run where none reached it.
@@ -62,6 +64,7 @@ pub(super) fn find(model: &Model, evidence: &Evidence, verdict: Verdict) -> Vec<
             vec![finder.busiest(), finder.toll().filter(|_| evidence.overall("total", "success_ratio") < 0.99)]
         }
         _ => vec![
+            finder.inherent(),
             finder.saturated(),
             finder.cold_cache(),
             finder.leak(),
@@ -116,9 +119,15 @@ impl Finder<'_> {
 
     fn busiest(&self) -> Option<Cause> {
         let utilization = |prefix: &str, _: &str| self.evidence.overall(prefix, "utilization");
-        let places = ["services", "pools"].into_iter().filter_map(|family| self.most(family, 0.0, utilization));
+        let places = ["services", "pools"].into_iter().filter_map(|family| self.most(family, 0.005, utilization));
         let (place, _, utilization) = places.max_by(|a, b| a.2.total_cmp(&b.2))?;
         Some(Cause::Busiest { place: place.into(), utilization })
+    }
+
+    fn inherent(&self) -> Option<Cause> {
+        let [succeeded, failed] = ["succeeded", "failed"].map(|name| self.evidence.normally("total", name));
+        let failed_ratio = failed / (succeeded + failed);
+        (self.evidence.lightened > 1 && failed_ratio > 0.25).then_some(Cause::Inherent { failed_ratio })
     }
 
     fn saturated(&self) -> Option<Cause> {

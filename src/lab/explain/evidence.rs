@@ -31,7 +31,7 @@ pub(super) struct Evidence {
     overall: Summary,
     normal: Summary,
     /// How many times lighter the load is in `normal`.
-    lightened: u64,
+    pub lightened: u64,
     bottlenecks: Vec<Bottleneck>,
 }
 

@@ -279,7 +279,7 @@ impl<'a> Pharmacy<'a> {
                 );
             }
         }
-        let needed = workers as f64 * (1.25 * self.evidence.demand(&prefix)).max(1.5);
+        let needed = workers as f64 * (1.25 * self.evidence.demand(&prefix)).max(2.0);
         self.offer(format!("Add workers to {name}"), [set("workers", needed.ceil().min(1e9).to_string())]);
     }
 

@@ -2,7 +2,10 @@
 
 use super::{Diagnosis, hear_all, remedies::Proposal};
 use crate::{
-    lab::{Error, Estimate, Monitor, Outcome, Verdict, Verdicts, verdict::Case},
+    lab::{
+        Error, Estimate, Monitor, Outcome, Verdict, Verdicts,
+        verdict::{Case, Ruling},
+    },
     model::Override,
 };
 use rayon::prelude::*;
@@ -87,8 +90,7 @@ impl Diagnosis {
         numbers.sort_by_key(|&number| Reverse(self.verdicts.0[number as usize]));
         let (worst, rest) = numbers.split_at(numbers.len().min(2));
         let (mut rulings, mut outcome) = hear_all(&case, worst, monitor)?;
-        let verdicts =
-            |rulings: &[crate::lab::verdict::Ruling]| Verdicts(rulings.iter().map(|ruling| ruling.verdict).collect());
+        let verdicts = |rulings: &[Ruling]| Verdicts(rulings.iter().map(|ruling| ruling.verdict).collect());
         let screened = self.weigh(proposal, worst, verdicts(&rulings), &outcome);
         if !screened.helps {
             return Ok(Some(screened));
@@ -109,7 +111,9 @@ impl Diagnosis {
         let change = gain.mean.unwrap_or(0.0);
         let sure = numbers.len() <= 2 || gain.ci95.is_some_and(|[low, _]| low > 0.0);
         let sooner = fare.latency_p99.mean.zip(was.latency_p99.mean).is_some_and(|(now, was)| now < 0.8 * was);
-        let better = change > GAIN_MIN && sure || sooner && change > -GAIN_MIN && !was.verdicts.worst().is_stuck();
+        // Putting off a collapse by a few seconds is no help.
+        let worthwhile = if fare.verdicts.0.iter().all(|verdict| verdict.is_stuck()) { 0.1 } else { GAIN_MIN };
+        let better = change > worthwhile && sure || sooner && change > -GAIN_MIN && !was.verdicts.worst().is_stuck();
         // Failing everything at once empties any queue, and cures nothing.
         let helps = fare.trouble() < was.trouble() && change > -0.1 || fare.trouble() == was.trouble() && better;
         let real_settings = self.scenario.document.real_settings(&proposal.changes).unwrap_or_default();

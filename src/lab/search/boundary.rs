@@ -53,27 +53,28 @@ impl Line {
         Ok([passing, failing])
     }
 
-    /// A value that passes, and the next one up that was seen to fail, if any. Failing the requirement `hopeless` at
-    /// two rungs in a row, having met it lower down, means that no higher value is worth trying.
+    /// The highest value found to pass, and the next one up that was seen to fail, if any.
+    ///
+    /// The test also says whether a failure is beyond doubt. The climb goes on past one that is not, as under a load
+    /// so light that one unlucky task spoils a ratio. With nothing passed yet, it ends once the requirement `hopeless`,
+    /// which was met lower down, fails twice in a row.
     pub fn bracket<E>(
         self,
         hopeless: usize,
-        mut test: impl FnMut(f64) -> Result<Failures, E>,
+        mut test: impl FnMut(f64) -> Result<(Failures, bool), E>,
     ) -> Result<Option<(f64, Option<f64>)>, E> {
         let mut seen: Vec<(f64, Failures)> = Vec::new();
         for value in self.rungs() {
-            let failures = test(value)?;
-            if let Some((passing, _)) = seen.last().filter(|(_, last)| last.is_empty() && !failures.is_empty()) {
-                return Ok(Some((*passing, Some(value))));
-            }
+            let (failures, sure) = test(value)?;
+            let past_the_edge = sure && !failures.is_empty() && seen.iter().any(|(_, failures)| failures.is_empty());
             seen.push((value, failures));
             let beyond_hope = seen.iter().rev().take_while(|(_, failures)| failures.contains(&hopeless)).count();
-            if beyond_hope >= 2 && beyond_hope < seen.len() {
+            if past_the_edge || beyond_hope >= 2 && beyond_hope < seen.len() {
                 break;
             }
         }
-        if let Some((highest, _)) = seen.last().filter(|(_, failures)| failures.is_empty()) {
-            return Ok(Some((*highest, None)));
+        if let Some(highest) = seen.iter().rposition(|(_, failures)| failures.is_empty()) {
+            return Ok(Some((seen[highest].0, seen.get(highest + 1).map(|(value, _)| *value))));
         }
         // Neighbours that fail for different reasons, say too little goodput and too much latency, may have a
         // passing value between them.
@@ -81,7 +82,7 @@ impl Line {
         let mut gaps: Vec<_> = seen.windows(2).map(|pair| (pair[0].clone(), pair[1].clone())).collect();
         while let Some((low, high)) = gaps.pop() {
             let Some(middle) = self.between(low.0, high.0).filter(|_| differ(&low.1, &high.1)) else { continue };
-            let failures = test(middle)?;
+            let (failures, _) = test(middle)?;
             if failures.is_empty() {
                 return Ok(Some((middle, Some(high.0))));
             }
@@ -104,10 +105,14 @@ mod tests {
     fn highest(line: Line, failures: impl Fn(f64) -> Failures) -> (Option<f64>, usize) {
         let tests = std::cell::Cell::new(0);
         let test = |value| Ok::<_, ()>(failures(value)).inspect(|_| tests.set(tests.get() + 1));
-        let found = line.bracket(9, test).unwrap().map(|(passing, failing)| match failing {
-            Some(failing) => line.narrow([passing, failing], |value| Ok::<_, ()>(test(value)?.is_empty())).unwrap()[0],
-            None => passing,
-        });
+        let found = line.bracket(9, |value| test(value).map(|failures| (failures, value > 0.2))).unwrap().map(
+            |(passing, failing)| match failing {
+                Some(failing) => {
+                    line.narrow([passing, failing], |value| Ok::<_, ()>(test(value)?.is_empty())).unwrap()[0]
+                }
+                None => passing,
+            },
+        );
         (found, tests.get())
     }
 
@@ -128,6 +133,12 @@ mod tests {
     #[test]
     fn a_narrow_stretch_between_two_rungs_is_found() {
         assert!((80.5..=81.0).contains(&highest(WIDE, outside(79.0, 81.0)).0.unwrap()));
+    }
+
+    #[test]
+    fn a_doubtful_failure_at_a_light_load_does_not_end_the_climb() {
+        let unlucky = |value: f64| if (0.1..0.2).contains(&value) { vec![0] } else { outside(0.0, 8.0)(value) };
+        assert!(highest(Line { low: 0.01, ..WIDE }, unlucky).0 > Some(7.9));
     }
 
     #[test]

@@ -2,7 +2,11 @@
 
 use super::boundary::Failures;
 use crate::{
-    lab::{CheckResult, Error, Estimate, Failure, Monitor, Outcome, Requirement, Scenario, Strain, Trial, backlog},
+    lab::{
+        CheckResult, Error, Estimate, Failure, Monitor, Outcome, Requirement, Scenario, Strain, Trial,
+        backlog::{self, Backlog},
+        verdict::parts,
+    },
     model::{Check, Claim, Override, Threshold, metric::ScopeKind},
 };
 
@@ -97,40 +101,58 @@ impl Candidate {
         failed.chain((self.strain().is_some() || self.outcome.limit().is_some()).then_some(Self::UNSTABLE)).collect()
     }
 
+    /// Whether it fails beyond doubt, and on enough tasks for that to mean something.
+    pub(crate) fn fails_plainly(&self) -> bool {
+        let ample = self.outcome.get("total.offered").is_some_and(|offered| offered.mean >= Some(500.0));
+        self.is_overrun() || ample && self.margin() == Margin::SurelyFails
+    }
+
     /// A deadlock or a growing backlog, of tasks or of requests that no task awaits.
     pub fn strain(&self) -> Option<Strain> {
+        self.plain_strain().or_else(|| self.growing(creep))
+    }
+
+    fn is_overrun(&self) -> bool {
+        self.outcome.limit().is_some() || self.plain_strain().is_some()
+    }
+
+    fn plain_strain(&self) -> Option<Strain> {
         let (outcome, roster) = (&self.outcome, self.outcome.trial.plan.roster());
         let stuck = roster.matching("services.*.deadlocked").unwrap_or_default().into_iter();
         let stuck = stuck.flat_map(|metric| outcome.values(0, metric).flatten()).fold(0.0, f64::max);
         let of_tasks = roster.scope("total").and_then(|total| outcome.strain(0, total));
-        of_tasks.or((stuck > 0.0).then_some(Strain::Deadlocked { tasks: stuck })).or_else(|| self.queue_growth())
+        of_tasks
+            .or((stuck > 0.0).then_some(Strain::Deadlocked { tasks: stuck }))
+            .or_else(|| self.growing(backlog::growth))
     }
 
-    fn queue_growth(&self) -> Option<Strain> {
+    /// Puts the requests waiting at all services to a test, which gives their rise per eighth of the window.
+    fn growing(&self, test: fn(&[Backlog]) -> Option<f64>) -> Option<Strain> {
         let (trial, window) = (&self.outcome.trial, self.outcome.trial.window());
-        let attempts = trial.plan.roster().metric("total.attempts")?;
-        let runs =
-            self.outcome.replications.iter().zip(self.outcome.values(0, attempts)).filter_map(|(run, attempts)| {
-                let series = &run.measurements.series;
-                let steps = (0..series.ends.len())
-                    .filter(|&step| series.ends[step] > window.start && series.ends[step] <= window.end);
-                let waiting: Vec<f64> =
-                    steps.map(|step| series.values.iter().filter_map(|row| row[step]).sum()).collect();
-                let eighths = crate::lab::verdict::parts(&waiting);
-                (waiting.len() >= 8).then_some(backlog::Backlog { eighths, last: *waiting.last()?, offered: attempts? })
-            });
-        let runs: Vec<_> = runs.collect();
-        let per_eighth = if runs.is_empty() { None } else { backlog::growth(&runs) }?;
+        let attempts = self.outcome.values(0, trial.plan.roster().metric("total.attempts")?);
+        let runs = self.outcome.replications.iter().zip(attempts).filter_map(|(run, attempts)| {
+            let series = &run.measurements.series;
+            let steps = (0..series.ends.len())
+                .filter(|&step| series.ends[step] > window.start && series.ends[step] <= window.end);
+            let waiting: Vec<f64> = steps.map(|step| series.values.iter().filter_map(|row| row[step]).sum()).collect();
+            (waiting.len() >= 8).then_some(Backlog {
+                eighths: parts(&waiting),
+                last: *waiting.last()?,
+                offered: attempts?,
+            })
+        });
+        let per_eighth = Some(runs.collect::<Vec<_>>()).filter(|runs| !runs.is_empty()).and_then(|runs| test(&runs))?;
         Some(Strain::Growing { per_second: per_eighth * 8.0 / (window.end.seconds() - window.start.seconds()) })
     }
 
     /// How sure it is that the setting qualifies, by the 95% interval of each requirement's metric.
     pub(crate) fn margin(&self) -> Margin {
-        if self.outcome.limit().is_some() || self.strain().is_some() {
+        if self.is_overrun() {
             return Margin::SurelyFails;
         }
         let judged = self.outcome.trial.checks.iter().zip(self.outcome.checks());
-        judged.map(|(requirement, result)| self.margin_of(requirement, &result)).min().unwrap_or(Margin::SurelyHolds)
+        let margins = judged.map(|(requirement, result)| self.margin_of(requirement, &result));
+        margins.chain(self.growing(creep).map(|_| Margin::Unsure)).min().unwrap_or(Margin::SurelyHolds)
     }
 
     fn margin_of(&self, requirement: &Requirement, result: &CheckResult) -> Margin {
@@ -174,4 +196,13 @@ impl Candidate {
         let served = self.outcome.get("total.served_ratio").and_then(|served| served.mean).unwrap_or(0.0);
         missed.sum::<f64>() + if self.failures().contains(&Self::UNSTABLE) { 2.0 - served.min(1.0) } else { 0.0 }
     }
+}
+
+/// Growth too slow to prove, which would otherwise put a capacity a little above the true one. A queue at exactly its
+/// capacity rises by about 0.6√n over n arrivals, from the second eighth of a run to the last, and a stable one by less.
+fn creep(runs: &[Backlog]) -> Option<f64> {
+    let mean = |value: &dyn Fn(&Backlog) -> f64| runs.iter().map(value).sum::<f64>() / runs.len() as f64;
+    let [early, middle, late] = [1, 4, 7].map(|eighth| mean(&|run| run.eighths[eighth]));
+    let rising = late > middle && middle > early && late > 1.5 * early && mean(&|run| run.last) > 0.8 * late;
+    (rising && late - early > (0.45 * mean(&|run| run.offered).sqrt()).max(4.0)).then_some((late - early) / 6.0)
 }

@@ -3,7 +3,7 @@
 use super::{Odds, axes, map::Grid};
 use crate::{
     lab::{
-        Error, Monitor, Scenario, Verdict,
+        Error, Monitor, Scenario,
         search::Line,
         verdict::{Case, replicate},
     },
@@ -57,14 +57,8 @@ pub(super) fn fails_at(scenario: &Scenario, own: f64, monitor: &Monitor) -> Resu
 
 /// Takes the cell with the most collapses, lets them take hold, and then thins the traffic for good.
 pub(super) fn recovers_at(grid: &Grid, cells: &[Vec<Odds>]) -> Result<Option<f64>, Error> {
-    let collapsed = |odds: &Odds| match odds {
-        Odds::Measured(verdicts) => {
-            (0..).zip(&verdicts.0).filter(|run| *run.1 == Verdict::Collapsed).map(|run| run.0).collect()
-        }
-        _ => Vec::new(),
-    };
     let places = (0..cells.len()).flat_map(|row| (0..cells[row].len()).map(move |column| (row, column)));
-    let most = places.map(|(row, column)| (collapsed(&cells[row][column]), row, column));
+    let most = places.map(|(row, column)| (cells[row][column].tipped(), row, column));
     let most =
         most.filter(|cell| !cell.0.is_empty()).max_by_key(|(numbers, row, _)| (numbers.len(), std::cmp::Reverse(*row)));
     let Some((numbers, row, column)) = most else { return Ok(None) };

@@ -32,6 +32,13 @@ impl Odds {
         if let Self::Measured(verdicts) = self { Some(verdicts.share(Verdict::is_stuck)) } else { None }
     }
 
+    /// The replications that the trigger brought down, and that would have worked without it.
+    pub fn tipped(&self) -> Vec<u32> {
+        let Self::Measured(verdicts) = self else { return Vec::new() };
+        let runs = (0..).zip(&verdicts.0).filter(|run| matches!(run.1, Verdict::Collapsed | Verdict::Deadlocked));
+        runs.map(|(number, _)| number).collect()
+    }
+
     /// The share that do not come back.
     pub fn share(&self) -> f64 {
         self.stuck().map_or(f64::from(*self == Self::PresumedStuck), |stuck| stuck.share)
@@ -138,8 +145,8 @@ impl Grid<'_> {
 
     fn verdict(&self, case: &Case, number: u32, actual: &Replication, calm: &CalmRun) -> Result<Verdict, Error> {
         Ok(match case.course(actual, Time::MAX).deadlocked {
+            _ if calm.fails => Verdict::Overloaded,
             true => Verdict::Deadlocked,
-            false if calm.fails => Verdict::Overloaded,
             false => case.rule(number, actual, &calm.whole, self.monitor)?.verdict,
         })
     }

@@ -147,7 +147,9 @@ impl Case {
         if standing == Standing::Losing {
             standing = course.standing(from, self.inherent_losses(monitor)?);
         }
-        match (standing, self.longer_if(standing == Standing::Doubtful && self.horizon == self.calm.model.duration)?) {
+        // Open tasks that wait in no queue may just be long ones, in a run too short for them.
+        let unsure = standing == Standing::Doubtful || standing == Standing::Growing && !course.ends_queued();
+        match (standing, self.longer_if(unsure && self.horizon == self.calm.model.duration)?) {
             (_, Some(longer)) => longer.fails_by_itself(number, &replicate(&longer.calm, number, monitor)?, monitor),
             (standing, None) => Ok(matches!(standing, Standing::Losing | Standing::Growing)),
         }

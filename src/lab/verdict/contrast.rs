@@ -77,6 +77,9 @@ fn client_signals(actual: &Flow, calm: &Flow) -> Vec<Signal> {
         let expected = each(&|step| calm.open[step].max(mean(&calm.open)) * recent(step));
         let excess = each(&|step| actual.open[step] - expected[step]);
         signals.push(Signal::levels(excess, each(&|step| (0.5 * expected[step]).max(1.0)), &calm.open));
+    } else if actual.open.last() > Some(&0.0) || actual.retries.iter().sum::<f64>() > actual.offered.iter().sum() {
+        // A batch has no calm twin. Its open tasks are just work being done, unless they keep retrying or never end.
+        signals.push(Signal::levels(actual.open.clone(), vec![0.0; steps], &[]));
     }
     signals
 }
@@ -136,14 +139,14 @@ impl Contrast {
         self.trend(quiet..end)
     }
 
-    /// The stretches of two or more steps in a row that were worse. A single step is as likely to be chance.
-    fn episodes(&self, steps: Range<usize>) -> Vec<Range<usize>> {
+    /// The stretches of at least so many steps in a row that were worse. A single step may well be chance.
+    fn episodes(&self, steps: Range<usize>, shortest: usize) -> Vec<Range<usize>> {
         let mut start = steps.start;
         let stretches = self.worse[steps].chunk_by(|a, b| a == b).map(|stretch| {
             start += stretch.len();
             (stretch[0], start - stretch.len()..start)
         });
-        stretches.filter(|(worse, steps)| *worse && steps.len() > 1).map(|(_, steps)| steps).collect()
+        stretches.filter(|(worse, steps)| *worse && steps.len() >= shortest).map(|(_, steps)| steps).collect()
     }
 
     fn is_back(&self, after: Range<usize>) -> bool {
@@ -156,21 +159,26 @@ impl Contrast {
             return true;
         }
         // A lull in a crash loop or under a flapping breaker is no recovery: the calm must outlast the earlier lulls.
-        let episodes = self.episodes(after.clone());
-        let lull = episodes.windows(2).map(|pair| pair[1].start - pair[0].end).max().unwrap_or(0);
-        let calm = episodes.last().map_or(after.start, |episode| episode.end)..after.end;
-        calm.len() >= (after.len() / 20).max(2 * lull).max(3) && !self.worse_over(calm.start + calm.len() / 2..calm.end)
+        [2, 1].into_iter().any(|shortest| {
+            let episodes = self.episodes(after.clone(), shortest);
+            let lull = episodes.windows(2).map(|pair| pair[1].start - pair[0].end).max().unwrap_or(0);
+            let calm = episodes.last().map_or(after.start, |episode| episode.end)..after.end;
+            let lasting = calm.len() >= (after.len() / 20).max(2 * lull).max(3);
+            lasting && !episodes.is_empty() && !self.worse_over(calm.start + calm.len() / 2..calm.end)
+        })
     }
 
     /// When the first lasting calm after a time begins.
     fn back_at(&self, over: Time, quiet_steps: usize) -> Time {
         let first = self.actual.step_from(over);
-        let mut back = first + usize::from(self.worse.get(first) == Some(&true));
-        for episode in self.episodes(first..self.worse.len()) {
+        // The first harm may come well after its trigger, as when a batch takes a while to fill something up.
+        let onset = self.worse.iter().position(|&worse| worse).unwrap_or(0).max(first);
+        let mut back = if self.worse.get(onset) == Some(&true) { onset + 1 } else { first };
+        for episode in self.episodes(first..self.worse.len(), 2) {
             if episode.start > back + (back - first).max(20).min(quiet_steps / 4 + 2) {
                 break;
             }
-            back = episode.end;
+            back = back.max(episode.end);
         }
         if back == first { over } else { self.time(back) }
     }

@@ -7,7 +7,7 @@ use crate::{
 };
 use std::ops::Range;
 
-const FLOW: [&str; 5] = ["offered", "succeeded", "failed", "degraded", "open.mean"];
+const FLOW: [&str; 6] = ["offered", "succeeded", "failed", "degraded", "retries", "open.mean"];
 
 /// What became of one client's tasks, step by step.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +16,7 @@ pub(crate) struct Flow {
     pub succeeded: Vec<f64>,
     pub failed: Vec<f64>,
     pub degraded: Vec<f64>,
+    pub retries: Vec<f64>,
     pub open: Vec<f64>,
 }
 
@@ -74,8 +75,8 @@ impl Gauges {
         let steps = series.ends.partition_point(|&end| end <= until);
         let row = |row: usize| Vec::from_iter(series.values[row][..steps].iter().map(|value| value.unwrap_or(0.0)));
         let flow = |rows: &[usize]| {
-            let [offered, succeeded, failed, degraded, open] = std::array::from_fn(|place| row(rows[place]));
-            Flow { offered, succeeded, failed, degraded, open }
+            let [offered, succeeded, failed, degraded, retries, open] = std::array::from_fn(|place| row(rows[place]));
+            Flow { offered, succeeded, failed, degraded, retries, open }
         };
         Course {
             step: series.ends.first().map_or(0.0, |end| end.seconds()),
@@ -119,6 +120,7 @@ impl Course {
             succeeded: counts(&flow.succeeded),
             failed: counts(&flow.failed),
             degraded: counts(&flow.degraded),
+            retries: counts(&flow.retries),
             open: levels(&flow.open),
         };
         Self {

@@ -6,6 +6,9 @@ use crate::lab::backlog::{self, Backlog};
 /// The share of a client's tasks that load may cost before the system counts as failing.
 pub(crate) const LOSS_TOLERATED: f64 = 0.05;
 
+/// The share beyond which a system is failing even if load is not the reason.
+const LOSS_MAX: f64 = 0.55;
+
 /// How a run stands by itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Standing {
@@ -24,15 +27,22 @@ impl Course {
         let losing = self.clients.iter().zip(inherent).any(|(flow, inherent)| {
             [from..end, end - (end - from) / 4..end].into_iter().any(|steps| {
                 let (loss, ended) = flow.loss(steps);
-                let tolerated = (inherent + LOSS_TOLERATED).min(2.0 / 3.0);
+                let tolerated = (inherent + LOSS_TOLERATED).min(LOSS_MAX);
                 ended > 0.0 && loss > tolerated + 2.0 * (tolerated * (1.0 - tolerated) / ended).sqrt()
             })
         });
-        if losing { Standing::Losing } else { self.growth(from) }
+        let nothing_works = self.clients.iter().all(|flow| flow.succeeded.iter().all(|&count| count == 0.0));
+        let something_fails = self.clients.iter().any(|flow| flow.loss(0..end).1 > 0.0);
+        if losing || nothing_works && something_fails { Standing::Losing } else { self.growth(from) }
+    }
+
+    /// Whether a good part of the backlog at the end is work that waits.
+    pub fn ends_queued(&self) -> bool {
+        self.waiting.last().zip(self.backlog().last()).is_some_and(|(waiting, backlog)| *waiting > 0.2 * backlog)
     }
 
     /// Whether the backlog grows, from a step on.
-    pub fn growth(&self, from: usize) -> Standing {
+    fn growth(&self, from: usize) -> Standing {
         let (backlog, offered) = (self.backlog(), self.total(|flow| &flow.offered));
         let (eighths, rates) = (parts::<8>(&backlog[from..]), parts::<8>(&offered[from..]));
         let run =
