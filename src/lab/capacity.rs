@@ -1,7 +1,7 @@
 //! The highest load that meets the requirements.
 
 use super::{
-    Error, Monitor, Scenario,
+    Error, Monitor, Scenario, Strain,
     search::{Candidate, Line, Margin, requirements_or_default},
 };
 use crate::model::{Axis, Interval, Override, Scalar, Vary};
@@ -157,6 +157,13 @@ impl Search<'_> {
             }
             Ok::<_, Error>(value)
         };
-        Ok([reach(passing, -1.0, Margin::SurelyHolds)?, reach(failing, 1.0, Margin::SurelyFails)?])
+        let [low, high] = [reach(passing, -1.0, Margin::SurelyHolds)?, reach(failing, 1.0, Margin::SurelyFails)?];
+        // A growing backlog has no interval of its own. It turns on the ratio of work offered to work done, which n
+        // tasks give to within about 2√(2/n).
+        let beyond = self.screened(failing)?;
+        let tasks = beyond.outcome.get("total.offered").and_then(|offered| Some(offered.mean? * f64::from(offered.n)));
+        let growing = matches!(beyond.strain(), Some(Strain::Growing { .. }));
+        let doubt = tasks.filter(|_| growing).map_or(0.0, |tasks| 2.0 * (2.0 / tasks).sqrt() * passing);
+        Ok([low.min(line.rounded(passing - doubt, doubt / 8.0)).max(line.low), high])
     }
 }

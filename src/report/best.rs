@@ -1,7 +1,7 @@
 //! A setting that a search has tried, as `capacity` and `tune` both show it.
 
 use super::{Block, Report, Tone, check_note, remarks};
-use crate::lab::{Candidate, json_value};
+use crate::lab::{Candidate, Status, json_value};
 use crate::model::Override;
 use serde_json::{Map, Value, json};
 
@@ -16,6 +16,11 @@ pub(super) fn candidate_json(candidate: &Candidate) -> Value {
         json[key] = value.clone();
     }
     json
+}
+
+/// The status of a search in which nothing qualified, given what came closest.
+pub(super) fn failure(closest: Option<&Candidate>) -> Status {
+    if closest.is_some_and(|closest| closest.outcome.limit().is_some()) { Status::LimitHit } else { Status::Failed }
 }
 
 pub(super) fn setting(candidate: &Candidate) -> String {

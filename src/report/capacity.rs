@@ -123,6 +123,6 @@ impl Report for Ceiling {
     }
 
     fn status(&self) -> Status {
-        if self.best.is_some() { Status::Done } else { Status::Failed }
+        if self.best.is_some() { Status::Done } else { best::failure(self.beyond().map(|(_, candidate)| candidate)) }
     }
 }

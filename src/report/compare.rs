@@ -13,7 +13,7 @@ fn more_is_better(metric: &str) -> Option<bool> {
     let among = |names: &[&str]| names.iter().any(|name| metric.contains(name));
     let good =
         among(&[".served_ratio", ".success_ratio", ".goodput", ".succeeded", ".quality", ".fairness", ".hit_ratio"]);
-    let bad = among(&[".latency", ".wait.", ".amplification", ".cost", ".wasted", ".failed", ".first_token"]);
+    let bad = among(&[".latency", ".wait.", ".cost", ".wasted", ".failed", ".first_token"]);
     (good != bad).then_some(good)
 }
 
@@ -35,11 +35,19 @@ impl Comparison {
         quantity(contender.outcome.get(name).and_then(|found| found.mean).unwrap_or(f64::NAN), *unit)
     }
 
+    /// Pairing can prove a difference far too small to act on: under 2% of the metric, or of what a share lacks.
+    fn is_slight(&self, contender: &Contender, metric: usize) -> bool {
+        let (name, unit) = &self.metrics[metric];
+        let usual = self.contenders[0].outcome.get(name).and_then(|found| found.mean).unwrap_or(0.0);
+        let scale = if *unit == Unit::Share { usual.min(1.0 - usual) } else { usual };
+        contender.differences[metric].estimate.mean.is_some_and(|change| change.abs() < 0.02 * scale.abs())
+    }
+
     fn verdict(&self, contender: &Contender) -> Block {
         let baseline = &self.contenders[0];
         let clear =
             |&metric: &usize| matches!(contender.differences[metric].direction, Direction::Higher | Direction::Lower);
-        let clear: Vec<_> = (0..self.metrics.len()).filter(clear).collect();
+        let (slight, clear): (Vec<_>, Vec<_>) = (0..self.metrics.len()).filter(clear).partition(|&metric| self.is_slight(contender, metric));
         let tones: Vec<_> =
             clear.iter().map(|&metric| tone(&self.metrics[metric].0, &contender.differences[metric])).collect();
         let moves = clear.iter().take(3).map(|&metric| {
@@ -55,6 +63,7 @@ impl Comparison {
             _ if contender.differences.iter().all(|difference| difference.direction == Direction::Unknown) => {
                 (Tone::Warning, "too few replications have values on both sides to tell".into())
             }
+            _ if clear.is_empty() && !slight.is_empty() => (Tone::Plain, "no clear difference of more than 2%".into()),
             _ if clear.is_empty() => (Tone::Plain, "no clear difference".into()),
             [true, false] => (Tone::Good, format!("better: {moves}")),
             [false, true] => (Tone::Bad, format!("worse: {moves}")),

@@ -178,7 +178,8 @@ impl Explanation {
             for (rank, remedy) in helping.iter().enumerate() {
                 table.push(row((rank + 1).to_string(), &remedy.title, &remedy.fare, signed(remedy.gain, Unit::Share)));
             }
-            blocks.push(Block::Table(table));
+            let runs = counted(helping[0].fare.verdicts.0.len(), "replication");
+            blocks.extend([Block::Table(table), Block::Note(Tone::Plain, format!("Each was tried on {runs}."))]);
         }
         let spelt = helping.iter().enumerate().map(|(rank, remedy)| {
             Block::Code(format!(
@@ -207,7 +208,8 @@ impl Report for Explanation {
         blocks.push(Block::Lead(tone, headline));
         let measured =
             format!("Measured in replication {witness}, from {} to {}", seconds(window.start), seconds(window.end));
-        blocks.extend([Block::Heading(measured), Block::Text(self.diagnosis.cause().join(" "))]);
+        let cause = Some(self.diagnosis.cause().join(" ")).filter(|cause| !cause.is_empty());
+ blocks.extend(cause.into_iter().flat_map(|cause| [Block::Heading(measured.clone()), Block::Text(cause)]));
         blocks.extend(super::overview_charts(outcome));
         if !self.remedies.is_empty() {
             blocks.extend(self.remedy_blocks());

@@ -3,7 +3,7 @@
 use super::{
     Block, Findings, HeatMap, Report, Table, Tone, counted, explain::seconds, proportion, quantity, remarks, tidy,
 };
-use crate::lab::{Odds, TippingMap, json_value};
+use crate::lab::{Odds, Status, TippingMap, json_value};
 use crate::model::metric::Unit;
 use serde_json::{Value, json};
 
@@ -110,7 +110,8 @@ impl TippingMap {
 
 impl Report for TippingMap {
     fn findings(&self) -> Findings {
-        let mut blocks = vec![self.headline()];
+        let stopped = self.limit.iter().map(|limit| format!("A run {limit}. The map counts that as failing."));
+ let mut blocks: Vec<_> = stopped.map(|text| Block::Lead(Tone::Bad, text)).chain([self.headline()]).collect();
         let sentences: Vec<_> =
             [self.risk_text(), self.hysteresis_text(), self.reversal()].into_iter().flatten().collect();
         blocks.extend((!sentences.is_empty()).then(|| Block::Text(sentences.join(" "))));
@@ -150,6 +151,10 @@ impl Report for TippingMap {
             "map_events": self.map_events,
             "cells": cells.collect::<Vec<_>>(),
         })
+    }
+
+    fn status(&self) -> Status {
+        if self.limit.is_some() { Status::LimitHit } else { Status::Done }
     }
 
     fn csv(&self) -> String {

@@ -1,5 +1,6 @@
 //! Integration tests: one binary, with a file per behaviour.
 
+mod answers;
 mod arrival_logs;
 mod built_in_models;
 mod checks;

@@ -152,9 +152,10 @@ fn idle(draft: &Draft, mix: &Named<f64>, written: f64, monitor: &Monitor) -> Res
     let mut rate = written / 20.0;
     for _ in 0..4 {
         let outcome = once(&steady(draft, mix, rate, Time::from_seconds(1000.0 / rate)), monitor)?;
-        if mean(&outcome, "total.deadlocked") > 0.0 && mean(&outcome, "total.succeeded") == 0.0
-            || outcome.limit().is_some()
-        {
+        if let Some(limit) = outcome.limit() {
+            return Err(format!("the drill cannot measure the model: under a light load, a run {limit}").into());
+        }
+        if mean(&outcome, "total.deadlocked") > 0.0 && mean(&outcome, "total.succeeded") == 0.0 {
             break;
         }
         let refused = mean(&outcome, "total.rejected") > 0.01 * mean(&outcome, "total.attempts");

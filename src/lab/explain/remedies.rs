@@ -32,6 +32,7 @@ pub(super) fn propose(model: &Model, evidence: &Evidence) -> Vec<Proposal> {
     pharmacy.for_abandoned_work();
     pharmacy.for_refusals();
     pharmacy.for_tasks();
+    pharmacy.for_admission();
     for place in evidence.bottlenecks().iter().take(2) {
         match place.prefix.split_once('.') {
             Some(("services", name)) if !model.services[name].external => {
@@ -234,6 +235,25 @@ impl<'a> Pharmacy<'a> {
             "Return permits however the work ends",
             leaking.map(|(path, _)| (format!("{path}.leak_on"), "[]".into())),
         );
+    }
+
+    /// Holds the work at the front door, where refusing it wastes nothing, to what the bottleneck behind can carry.
+    fn for_admission(&mut self) {
+        let Some(place) = self.evidence.bottlenecks().first() else { return };
+        let (model, used) = (self.model, self.evidence.normally(&place.prefix, "utilization"));
+        let behind = place.prefix.strip_prefix("services.").filter(|_| used > 0.0).unwrap_or_default();
+        let doors: BTreeSet<_> = model.clients.values().flat_map(|client| model.callees(&client.work)).collect();
+        for name in doors.into_iter().filter(|&name| name != behind) {
+            let service = &model.services[name];
+            let at_capacity = self.evidence.normally(&format!("services.{name}"), "in_flight.mean") / used;
+            let most = (at_capacity / f64::from(service.replicas.get())).ceil().max(1.0);
+            let looser = service.workers.is_none_or(|workers| f64::from(workers.get()) > 1.5 * most);
+            if looser && !service.external && model.reachable(&service.work).contains(behind) {
+                let changes = [("workers", most), ("queue.capacity", (most / 3.0).ceil())];
+                let changes = changes.map(|(field, value)| (format!("services.{name}.{field}"), value.to_string()));
+                self.offer(format!("Admit to {name} only what {behind} can carry"), changes);
+            }
+        }
     }
 
     /// The seconds for which a request may usefully wait at a service.

@@ -14,6 +14,9 @@ use std::cmp::Reverse;
 /// A smaller change in the share of tasks served is not worth a change of settings.
 const GAIN_MIN: f64 = 0.002;
 
+/// Where every replication went the same way, a remedy is tried on this many, or on a quarter of them if that is more.
+const REPLICATIONS_IF_ALIKE: usize = 4;
+
 /// How a model fared, over the trial's window and all its clients.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fare {
@@ -34,7 +37,7 @@ pub struct Remedy {
     pub changes: Vec<Override>,
     /// The same as real software names them, where the model uses presets.
     pub real_settings: Vec<String>,
-    /// How the changed model fared. One that did nothing for the worst replications was tried on those only.
+    /// How the changed model fared, in the replications that it was tried on.
     pub fare: Fare,
     /// The change in the share of tasks served, paired by replication.
     pub gain: Estimate,
@@ -88,6 +91,9 @@ impl Diagnosis {
         };
         let mut numbers = Vec::from_iter(0..self.verdicts.0.len() as u32);
         numbers.sort_by_key(|&number| Reverse(self.verdicts.0[number as usize]));
+        if self.verdicts.counts().len() == 1 {
+            numbers.truncate(REPLICATIONS_IF_ALIKE.max(numbers.len() / 4));
+        }
         let (worst, rest) = numbers.split_at(numbers.len().min(2));
         let (mut rulings, mut outcome) = hear_all(&case, worst, monitor)?;
         let verdicts = |rulings: &[Ruling]| Verdicts(rulings.iter().map(|ruling| ruling.verdict).collect());
@@ -115,7 +121,7 @@ impl Diagnosis {
         let worthwhile = if fare.verdicts.0.iter().all(|verdict| verdict.is_stuck()) { 0.1 } else { GAIN_MIN };
         let better = change > worthwhile && sure || sooner && change > -GAIN_MIN && !was.verdicts.worst().is_stuck();
         // Failing everything at once empties any queue, and cures nothing.
-        let helps = fare.trouble() < was.trouble() && change > -0.1 || fare.trouble() == was.trouble() && better;
+        let helps = fare.trouble() < was.trouble() && change > -0.1 && fare.served.mean != Some(0.0) || fare.trouble() == was.trouble() && better;
         let real_settings = self.scenario.document.real_settings(&proposal.changes).unwrap_or_default();
         Remedy { title: proposal.title.clone(), changes: proposal.changes.clone(), real_settings, fare, gain, helps }
     }

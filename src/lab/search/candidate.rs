@@ -33,7 +33,8 @@ pub(crate) enum Margin {
 }
 
 /// The requirements given or else, of the model's checks, the service levels: ceilings on latency and floors on the
-/// share served. Its other checks may well claim that it fails. Failing those too, 99% of each client's tasks succeed.
+/// share served. Its other checks may well claim that it fails. Of each client that those leave without a floor,
+/// 99% of tasks must succeed.
 pub(crate) fn requirements_or_default(given: &[String], scenario: &Scenario) -> Result<Vec<String>, Error> {
     if !given.is_empty() {
         return Ok(given.to_vec());
@@ -44,11 +45,16 @@ pub(crate) fn requirements_or_default(given: &[String], scenario: &Scenario) -> 
             share && check.comparison.is_floor() || check.metric.contains(".latency") && check.comparison.is_ceiling();
         level && check.window.is_none()
     };
-    let mut levels = scenario.document.model()?.checks;
+    let model = scenario.document.model()?;
+    let mut levels = model.checks;
     levels.retain(|text| text.parse().is_ok_and(is_service_level));
-    if !levels.iter().any(|text| text.contains("_ratio")) {
-        levels.push("clients.*.success_ratio >= 0.99".into());
-    }
+    let floors: Vec<_> = levels.iter().filter(|text| text.contains("_ratio")).cloned().collect();
+    let covers = |floor: &String, name: &str| {
+        !floor.starts_with("clients.") || [name, "*"].iter().any(|name| floor.starts_with(&format!("clients.{name}.")))
+    };
+    let bare = model.clients.keys().map(String::as_str).filter(|name| !floors.iter().any(|floor| covers(floor, name)));
+    let bare = if floors.is_empty() { vec!["*"] } else { bare.collect() };
+    levels.extend(bare.into_iter().map(|name| format!("clients.{name}.success_ratio >= 0.99")));
     Ok(levels)
 }
 
@@ -204,5 +210,5 @@ fn creep(runs: &[Backlog]) -> Option<f64> {
     let mean = |value: &dyn Fn(&Backlog) -> f64| runs.iter().map(value).sum::<f64>() / runs.len() as f64;
     let [early, middle, late] = [1, 4, 7].map(|eighth| mean(&|run| run.eighths[eighth]));
     let rising = late > middle && middle > early && late > 1.5 * early && mean(&|run| run.last) > 0.8 * late;
-    (rising && late - early > (0.45 * mean(&|run| run.offered).sqrt()).max(4.0)).then_some((late - early) / 6.0)
+    (rising && late - early > (0.35 * mean(&|run| run.offered).sqrt()).max(4.0)).then_some((late - early) / 6.0)
 }

@@ -45,6 +45,8 @@ pub struct TippingMap {
     pub cells: Vec<Vec<Odds>>,
     /// The loads at which it fails and comes back.
     pub hysteresis: Hysteresis,
+    /// The limit that the model hits as it stands, if any. A run that hits a limit counts as not coming back.
+    pub limit: Option<crate::sim::LimitHit>,
     /// The events simulated for the map alone.
     pub map_events: u64,
 }
@@ -55,6 +57,7 @@ impl Tipping {
         let model = scenario.document.model()?;
         let given = self.loads.as_deref().map(|loads| axes::given_loads(scenario, loads)).transpose()?;
         let axes::Sized { scenario, trigger, added } = axes::sized_trigger(scenario, self.trigger.as_deref())?;
+        let limit = super::verdict::replicate(&scenario.compile()?, 0, monitor)?.limit;
         let fails_at = hysteresis::fails_at(&scenario, model.load.0, monitor)?;
         let loads = given.unwrap_or_else(|| axes::default_loads(model.load.0, fails_at));
         let grid = map::Grid { scenario: &scenario, loads: &loads, trigger: &trigger, monitor };
@@ -72,6 +75,7 @@ impl Tipping {
             added,
             cells,
             hysteresis,
+            limit,
             map_events,
         })
     }

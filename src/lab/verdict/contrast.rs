@@ -132,8 +132,13 @@ impl Contrast {
         }
         let quiet = self.actual.step_from(trigger_ends.iter().copied().max().unwrap_or_default());
         if self.is_back(quiet..end) {
-            let delays =
-                trigger_ends.iter().map(|&over| Time(self.back_at(over, end - quiet).0.saturating_sub(over.0)));
+            let mut ends = trigger_ends.to_vec();
+            ends.sort_unstable();
+            // Trouble that runs on past a later trigger is counted from that one.
+            let nexts = ends.iter().skip(1).chain([&Time::MAX]);
+            let delays = ends.iter().zip(nexts).filter_map(|(&over, &next)| {
+                Some(self.back_at(over)).filter(|&back| back < next).map(|back| Time(back.0.saturating_sub(over.0)))
+            });
             return Ending::Back(delays.max().unwrap_or_default());
         }
         self.trend(quiet..end)
@@ -169,13 +174,13 @@ impl Contrast {
     }
 
     /// When the first lasting calm after a time begins.
-    fn back_at(&self, over: Time, quiet_steps: usize) -> Time {
+    fn back_at(&self, over: Time) -> Time {
         let first = self.actual.step_from(over);
         // The first harm may come well after its trigger, as when a batch takes a while to fill something up.
         let onset = self.worse.iter().position(|&worse| worse).unwrap_or(0).max(first);
         let mut back = if self.worse.get(onset) == Some(&true) { onset + 1 } else { first };
         for episode in self.episodes(first..self.worse.len(), 2) {
-            if episode.start > back + (back - first).max(20).min(quiet_steps / 4 + 2) {
+            if episode.start > back + (back - first).max(20).min((self.worse.len() - first) / 4 + 2) {
                 break;
             }
             back = back.max(episode.end);

@@ -49,9 +49,8 @@ impl Course {
             Backlog { eighths, last: backlog.last().copied().unwrap_or(0.0), offered: offered[from..].iter().sum() };
         // Under a rising load even an idle system holds more, in proportion.
         let expected = eighths[2] * (rates[7] / rates[2]).max(1.0);
-        if eighths[7] <= 1.15 * expected && rates[2] > 0.0 {
-            Standing::Coping
-        } else if backlog::growth(&[run]).is_some() {
+        let outpaces = eighths[7] > 1.15 * expected || rates[2] == 0.0;
+        if outpaces && backlog::growth(&[run]).is_some() {
             Standing::Growing
         } else if eighths[7] - eighths[0] > (0.7 * run.offered.sqrt()).max(4.0) {
             Standing::Doubtful

@@ -1,0 +1,226 @@
+use super::*;
+use crate::program::Folder;
+use surgelab::{
+    lab::{Blame, Cause, Diagnosis, Error, Explain, Monitor, Verdict, Verdict::*},
+    report::Report,
+};
+
+fn diagnose(scenario: &Scenario) -> Diagnosis {
+    Diagnosis::of(scenario, &Monitor::default()).unwrap()
+}
+
+#[track_caller]
+fn all(scenario: &Scenario, changes: &[&str], verdict: Verdict) -> Diagnosis {
+    let diagnosis = diagnose(&changed(scenario, changes));
+    assert_eq!(diagnosis.verdicts.summary(), verdict.name(), "{changes:?}");
+    diagnosis
+}
+
+fn culprits(diagnosis: &Diagnosis) -> Vec<&str> {
+    let (Blame::Needs(triggers) | Blame::AnyOf(triggers)) = &diagnosis.blame else { panic!("{:?}", diagnosis.blame) };
+    triggers.iter().map(|trigger| trigger.name.as_str()).collect()
+}
+
+const BUDGET: &str = "clients.web.work.0.retry.budget=(ratio: 0.1, burst: 10)";
+
+#[test]
+fn a_retry_storm_has_collapsed_and_its_cures_recover() {
+    let diagnosis = all(&storm(4), &[], Collapsed);
+    let retries = diagnosis.causes.iter().find_map(|cause| match cause {
+        Cause::Retries { attempts_per_call, attempt_rate, .. } => Some([*attempts_per_call, *attempt_rate]),
+        _ => None,
+    });
+    assert_near(retries.unwrap()[0], 3.0, 0.02);
+    assert_near(retries.unwrap()[1], 240.0, 0.05);
+    assert!(
+        matches!(&diagnosis.causes[0], Cause::Saturated { place, at, .. } if place == "services.api" && (19.0..22.0).contains(&at.seconds()))
+    );
+    all(&storm(4), &[BUDGET], Recovered);
+    all(&storm(4), &["services.api.queue.capacity=30"], Recovered);
+    all(&small_storm(8), &[], Collapsed);
+}
+
+#[test]
+fn a_cycle_of_waits_is_a_deadlock_unless_a_timer_breaks_it() {
+    let diagnosis = all(&nested(1), &[], Deadlocked);
+    assert_eq!(diagnosis.causes[0], Cause::Deadlock { place: "services.agent".into(), waiting: 6.0, leaked: 0.0 });
+    all(
+        &nested(1),
+        &[
+            "clients.web.work.0=Call(to: \"agent\", timeout: 5s, cancel: true)",
+            "services.agent.work.1.work.0.cancel=true",
+        ],
+        Recovered,
+    );
+}
+
+/// A backlog of `extra` requests drains at the spare capacity.
+fn backlog(rate: f64, extra: f64) -> Scenario {
+    let burst = format!(
+        "events=[(at: 10s, lasting: 10s, effect: Load(client: \"web\", factor: {}))]",
+        1.0 + extra / 10.0 / rate
+    );
+    changed(&queue("400s", 6), &[&format!("clients.web.arrivals.rate={rate}"), &burst])
+}
+
+#[test]
+fn a_slow_drain_is_not_a_collapse() {
+    all(&backlog(9.0, 1000.0), &[], Draining);
+    // With a timeout nothing succeeds meanwhile, just as in a collapse.
+    all(&backlog(9.0, 1000.0), &["clients.web.work.0.timeout=10s"], Draining);
+    all(&backlog(9.0, 20_000.0), &["clients.web.work.0.timeout=10s"], Draining);
+}
+
+#[test]
+fn recovery_takes_the_backlog_over_the_spare_capacity() {
+    // 550 extra less 50 served meanwhile, at 5 a second.
+    let diagnosis = all(&backlog(5.0, 550.0), &[], Recovered);
+    assert_near(diagnosis.recovery.mean.unwrap(), 100.0, 0.12);
+}
+
+#[test]
+fn recovery_is_timed_from_the_trigger_that_caused_it() {
+    let events = "events=[(at: 10s, lasting: 1s, effect: Slow(service: \"api\", factor: 1.01)), \
+        (at: 150s, lasting: 10s, effect: Load(client: \"web\", factor: 12))]";
+    assert_near(all(&backlog(5.0, 0.0), &[events], Recovered).recovery.mean.unwrap(), 100.0, 0.12);
+}
+
+#[test]
+fn a_batch_that_never_gets_through_has_collapsed() {
+    // Fifty at once take 5 s each, against a timeout of 2 s, and they all try again together.
+    let herd = [
+        "clients.web.arrivals=Batch(count: 50)",
+        "clients.web.work.0=Call(to: \"api\", timeout: 2s, cancel: true, retry: (attempts: 100000))",
+        "services.api=(contention: (above: 1, slowdown: 1), work: [Busy(Fixed(100ms))])",
+    ];
+    all(&queue("100s", 1), &herd, Collapsed);
+    all(&queue("100s", 1), &["clients.web.arrivals=Batch(count: 500)"], Recovered);
+    all(&queue("100s", 1), &["clients.web.arrivals=Batch(count: 5000)"], Draining);
+}
+
+#[test]
+fn tasks_that_are_long_for_the_run_are_no_overload() {
+    all(&queue("300s", 4), &["services.api=(work: [Busy(Exp(mean: 100s))])"], Healthy);
+}
+
+#[test]
+fn a_trigger_near_the_end_is_judged_on_a_longer_run() {
+    all(&storm(2), &["duration=33s"], Collapsed);
+    all(&storm(2), &["duration=33s", BUDGET], Draining);
+}
+
+#[test]
+fn failing_with_no_trigger_or_an_endless_one_is_overload() {
+    for changes in [
+        &["load=1.5"][..],
+        &["load=2", "services.api.queue.capacity=5"],
+        &["load=2.5", "services.api.queue.order=Lifo"],
+    ] {
+        assert_eq!(all(&queue("300s", 4), changes, Overloaded).blame, Blame::Itself);
+    }
+    all(&queue("1000s", 8), &["load=1.32"], Overloaded);
+    assert_eq!(all(&storm(2), &["load=1.5"], Overloaded).blame, Blame::Itself);
+    assert_eq!(culprits(&all(&storm(2), &["events.0.lasting=None"], Overloaded)), ["the extra load from web at 20s"]);
+}
+
+#[test]
+fn coping_is_healthy_however_the_tasks_come() {
+    for change in [
+        "load=1",
+        "load=1.12",
+        "clients.web.arrivals=Closed(users: 100, think: Exp(mean: 1s))",
+        "clients.web.arrivals=Ramp(from: 1, to: 7)",
+        "clients.web.arrivals=Herd(count: 50, every: 20s)",
+        "clients.web.arrivals=Batch(count: 1)",
+        "services.api.work=[Busy(Exp(mean: 100ms)), Fail(probability: 0.3)]",
+    ] {
+        all(&queue("1000s", 8), &[change], Healthy);
+    }
+    all(&storm(4), &["load=0.2"], Healthy);
+    all(&storm(4), &["load=0.2", "events.0.lasting=None", "events.0.effect.factor=1.2"], Healthy);
+}
+
+#[test]
+fn a_closed_loop_recovers_or_collapses_too() {
+    let slow = "events=[(at: 20s, lasting: 10s, effect: Slow(service: \"api\", factor: 10))]";
+    all(&queue("300s", 8), &["clients.web.arrivals=Closed(users: 10, think: Exp(mean: 1s))", slow], Recovered);
+    // Users who give up leave their requests behind, so they send 3 attempts every 13 s or so: 180 a second.
+    all(&storm(4), &["clients.web.arrivals=Closed(users: 800, think: Exp(mean: 10s))", slow], Collapsed);
+}
+
+#[test]
+fn the_verdict_does_not_depend_on_the_unit_of_time() {
+    for (unit, rate) in [("us", "8000000"), ("h", "\"8/h\"")] {
+        let text = format!(
+            r#"(
+                duration: "300{unit}",
+                clients: {{"web": (arrivals: Poisson(rate: {rate}), work: [Call(to: "api", timeout: "0.75{unit}", retry: (attempts: 3))])}},
+                services: {{"api": (workers: 1, queue: (capacity: 256), work: [Busy(Fixed("0.05{unit}"))])}},
+                events: [(at: "60{unit}", lasting: "10{unit}", effect: Load(client: "web", factor: 5))],
+            )"#
+        );
+        all(&scenario(&text, 4), &[], Collapsed);
+        all(&scenario(&text, 4), &["services.api.queue.capacity=5"], Recovered);
+    }
+}
+
+#[test]
+fn the_culprit_is_named_among_harmless_triggers() {
+    let blip = "events=[(at: 20s, lasting: 1s, effect: Slow(service: \"api\", factor: 1.1))]";
+    let batch = "clients.nightly=(arrivals: Batch(count: 200, at: 100s), work: [Call(to: \"api\")])";
+    assert_eq!(culprits(&all(&small_storm(2), &[blip, batch], Collapsed)), ["the batch from nightly at 100s"]);
+    assert_eq!(culprits(&all(&small_storm(2), &[batch], Collapsed)).len(), 2);
+    let peak = "clients.web.arrivals=Profile(points: [(at: 0s, rate: 8), (at: 50s, rate: 40), (at: 60s, rate: 8)])";
+    assert_eq!(culprits(&all(&small_storm(2), &[blip, peak], Collapsed)), ["the spike from web at 50s"]);
+}
+
+#[test]
+fn a_spike_in_a_log_is_a_trigger_and_the_end_of_the_log_is_no_recovery() {
+    let times = (0..1600).map(|row| f64::from(row) / 8.0).chain((0..300).map(|row| 50.0 + f64::from(row) / 60.0));
+    let folder = Folder::new();
+    folder.write("log.csv", &times.fold("seconds\n".to_owned(), |text, time| format!("{text}{time}\n")));
+    let mut replayed = changed(&small_storm(2), &["events=[]", "clients.web.arrivals=Trace(file: \"log.csv\")"]);
+    replayed.folder = folder.path("");
+    assert_eq!(culprits(&all(&replayed, &[], Collapsed)), ["the spike from web at 50s"]);
+    all(&replayed, &["services.api.queue.capacity=5"], Recovered);
+}
+
+#[test]
+fn split_replications_lead_with_their_share() {
+    let diagnosis = diagnose(&changed(&small_storm(24), &["events.0.effect.factor=2.6"]));
+    let stuck = diagnosis.verdicts.share(Verdict::is_stuck);
+    assert!((1..24).contains(&stuck.count), "{}", diagnosis.verdicts.summary());
+    assert!(diagnosis.headline().1.starts_with(&format!("Collapsed in {} of 24 (", stuck.count)));
+}
+
+#[test]
+fn remedies_work_as_pasted_and_leave_other_peoples_services_alone() {
+    let theirs = changed(&small_storm(3), &["services.api.external=true"]);
+    for (scenario, resized) in [(small_storm(3), true), (theirs, false)] {
+        let explanation = Explain::default().answer(&scenario, &Monitor::default()).unwrap();
+        let touched = explanation.remedies.iter().flat_map(|remedy| &remedy.changes);
+        assert_eq!(touched.into_iter().any(|change| change.path.starts_with("services.api")), resized);
+        let helps = |title: &str| explanation.remedies.iter().find(|remedy| remedy.title == title).unwrap().helps;
+        // Backing off delays the retries, but just as many arrive.
+        assert!(helps("Give retries a budget") && !helps("Back off, with jitter"));
+        let (_, best) = &explanation.changes()[0];
+        assert!(diagnose(&scenario.with(best).unwrap()).verdicts.worst() <= Recovered);
+    }
+}
+
+#[test]
+fn a_remedy_under_a_preset_names_the_real_setting() {
+    let sdk = changed(
+        &small_storm(2),
+        &["clients.web.work.0=Call(to: \"api\", preset: \"openai-python-3.77\", timeout: 750ms)"],
+    );
+    let remedies = Explain::default().answer(&sdk, &Monitor::default()).unwrap().remedies;
+    assert_eq!(remedies.iter().find(|remedy| remedy.title == "Do not retry").unwrap().real_settings, ["max_retries=0"]);
+}
+
+#[test]
+fn cancelling_stops_it() {
+    let monitor = Monitor::default();
+    monitor.cancel();
+    assert_eq!(Diagnosis::of(&storm(2), &monitor).err(), Some(Error::Cancelled));
+}

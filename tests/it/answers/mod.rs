@@ -1,0 +1,89 @@
+//! The questions built on many runs, asked of models whose answers are known from theory or arithmetic.
+
+mod capacity;
+mod compare;
+mod drill;
+mod explain;
+mod tipping;
+mod tune;
+
+use surgelab::{lab::Scenario, model::Document};
+
+fn scenario(text: &str, replications: u32) -> Scenario {
+    let mut scenario = Scenario::new(Document::new("test.ron", text));
+    scenario.settings.replications = replications;
+    scenario
+}
+
+fn changed(scenario: &Scenario, changes: &[&str]) -> Scenario {
+    changes.iter().fold(scenario.clone(), |scenario, change| scenario.set(change).unwrap())
+}
+
+fn texts(texts: &[&str]) -> Vec<String> {
+    texts.iter().map(|&text| text.into()).collect()
+}
+
+/// M/M/1 with a service rate of 10, so the mean latency is 1 ÷ (10 − rate).
+fn queue(duration: &str, replications: u32) -> Scenario {
+    let text = format!(
+        r#"(
+            duration: "{duration}",
+            clients: {{"web": (arrivals: Poisson(rate: 8), work: [Call(to: "api")])}},
+            services: {{"api": (workers: 1, work: [Busy(Exp(mean: "100ms"))])}},
+        )"#
+    );
+    scenario(&text, replications)
+}
+
+/// A server of 100 a second under 80 and a burst. Collapsed, each task sends three attempts, so the collapse sustains
+/// itself from a third of the capacity up.
+fn storm(replications: u32) -> Scenario {
+    let text = r#"(
+        duration: "200s",
+        clients: {"web": (
+            arrivals: Poisson(rate: 80),
+            work: [Call(to: "api", timeout: "1s", retry: (attempts: 3, backoff: Exponential(base: "100ms", jitter: Full)))],
+        )},
+        services: {"api": (workers: 10, queue: (capacity: 1000), work: [Busy(Exp(mean: "100ms"))])},
+        events: [(at: "20s", lasting: "10s", effect: Load(client: "web", factor: 2))],
+    )"#;
+    scenario(text, replications)
+}
+
+/// The same failure at a tenth of the traffic: a server of 20 a second under 8, which collapses from 20 ÷ 3 up.
+fn small_storm(replications: u32) -> Scenario {
+    let text = r#"(
+        duration: "300s",
+        clients: {"web": (arrivals: Poisson(rate: 8), work: [Call(to: "api", timeout: "750ms", retry: (attempts: 3))])},
+        services: {"api": (workers: 1, queue: (capacity: 256), work: [Busy(Fixed("50ms"))])},
+        events: [(at: "60s", lasting: "10s", effect: Load(client: "web", factor: 5))],
+    )"#;
+    scenario(text, replications)
+}
+
+/// Parents hold every worker while their children wait for one.
+fn nested(replications: u32) -> Scenario {
+    let text = r#"(
+        duration: "60s",
+        clients: {"web": (arrivals: Batch(count: 3), work: [Call(to: "agent")])},
+        services: {"agent": (workers: 3, work: [Busy(Fixed("1s")), Fanout(count: Fixed(2), work: [Call(to: "agent")])])},
+    )"#;
+    scenario(text, replications)
+}
+
+/// The mean wait in M/M/c with a service rate of 1, by Erlang's C formula.
+fn erlang_wait(workers: u32, load: f64) -> f64 {
+    let blocking = (1..=workers).fold(1.0, |blocking, count| load * blocking / (f64::from(count) + load * blocking));
+    let workers = f64::from(workers);
+    workers * blocking / (workers - load * (1.0 - blocking)) / (workers - load)
+}
+
+/// M/M/c with ten workers, a service rate of 1 and a load of 8.
+fn erlang(replications: u32) -> Scenario {
+    changed(&queue("3000s", replications), &["warmup=50s", "services.api.workers=10", "services.api.work.0.mean=1s"])
+}
+
+#[track_caller]
+fn assert_near(found: f64, expected: f64, share: f64) {
+    assert!((found - expected).abs() <= share * expected.abs(), "found {found}, expected {expected} within {share}");
+}
