@@ -47,7 +47,8 @@ impl Comparison {
         let baseline = &self.contenders[0];
         let clear =
             |&metric: &usize| matches!(contender.differences[metric].direction, Direction::Higher | Direction::Lower);
-        let (slight, clear): (Vec<_>, Vec<_>) = (0..self.metrics.len()).filter(clear).partition(|&metric| self.is_slight(contender, metric));
+        let (slight, clear): (Vec<_>, Vec<_>) =
+            (0..self.metrics.len()).filter(clear).partition(|&metric| self.is_slight(contender, metric));
         let tones: Vec<_> =
             clear.iter().map(|&metric| tone(&self.metrics[metric].0, &contender.differences[metric])).collect();
         let moves = clear.iter().take(3).map(|&metric| {

@@ -66,7 +66,12 @@ impl Diagnosis {
         let others =
             counts[1..].iter().map(|(verdict, count)| format!("{count} {}", verdict.name())).collect::<Vec<_>>();
         let others = if others.is_empty() { String::new() } else { format!(" Of the rest, {}.", others.join(", ")) };
-        (worst.tone(), format!("{}{runs}: {}.{others}", capitalised(worst.name()), self.gist()))
+        // Coming back is not the whole story if many tasks were lost on the way.
+        let success = self.outcome.get("total.success_ratio").and_then(|found| found.mean);
+        let lost = success.map(|share| 1.0 - share).filter(|&lost| lost > 0.1 && worst.tone() == Tone::Good);
+        let toll = lost.map(|lost| format!(" But {:.0}% of tasks failed.", 100.0 * lost)).unwrap_or_default();
+        let tone = if lost.is_some() { Tone::Warning } else { worst.tone() };
+        (tone, format!("{}{runs}: {}.{toll}{others}", capitalised(worst.name()), self.gist()))
     }
 
     fn gist(&self) -> String {
@@ -209,7 +214,7 @@ impl Report for Explanation {
         let measured =
             format!("Measured in replication {witness}, from {} to {}", seconds(window.start), seconds(window.end));
         let cause = Some(self.diagnosis.cause().join(" ")).filter(|cause| !cause.is_empty());
- blocks.extend(cause.into_iter().flat_map(|cause| [Block::Heading(measured.clone()), Block::Text(cause)]));
+        blocks.extend(cause.into_iter().flat_map(|cause| [Block::Heading(measured.clone()), Block::Text(cause)]));
         blocks.extend(super::overview_charts(outcome));
         if !self.remedies.is_empty() {
             blocks.extend(self.remedy_blocks());

@@ -111,7 +111,7 @@ impl TippingMap {
 impl Report for TippingMap {
     fn findings(&self) -> Findings {
         let stopped = self.limit.iter().map(|limit| format!("A run {limit}. The map counts that as failing."));
- let mut blocks: Vec<_> = stopped.map(|text| Block::Lead(Tone::Bad, text)).chain([self.headline()]).collect();
+        let mut blocks: Vec<_> = stopped.map(|text| Block::Lead(Tone::Bad, text)).chain([self.headline()]).collect();
         let sentences: Vec<_> =
             [self.risk_text(), self.hysteresis_text(), self.reversal()].into_iter().flatten().collect();
         blocks.extend((!sentences.is_empty()).then(|| Block::Text(sentences.join(" "))));

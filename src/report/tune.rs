@@ -189,6 +189,10 @@ impl Report for Tuning {
     }
 
     fn status(&self) -> Status {
-        if self.front.is_empty() { best::failure(self.closest.as_ref().map(|choice| &choice.candidate)) } else { Status::Done }
+        if self.front.is_empty() {
+            best::failure(self.closest.as_ref().map(|choice| &choice.candidate))
+        } else {
+            Status::Done
+        }
     }
 }

@@ -7,8 +7,9 @@ fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str>
     page.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
 }
 
-/// Saves each model that starts with its file's name, and runs each command in order.
-fn follow(page: &str) -> Folder {
+/// Saves each model that starts with its file's name, and runs each command in order. Gives what they printed.
+fn follow(page: &str) -> (Folder, String) {
+    let mut printed = String::new();
     let folder = Folder::new();
     for model in blocks(page, "ron") {
         model.strip_prefix("// ").and_then(|rest| rest.lines().next()).inspect(|name| folder.write(name, model));
@@ -19,8 +20,9 @@ fn follow(page: &str) -> Folder {
         let ran = folder.run(line.strip_prefix("surgelab ").unwrap());
         let expected = line.split_once("# exits with ").map_or(0, |(_, status)| status.parse().unwrap());
         assert_eq!(ran.status, expected, "{line}\n{}{}", ran.out, ran.errors);
+        printed += &ran.out;
     }
-    folder
+    (folder, printed)
 }
 
 const RESULTS: &str = include_str!("../../docs/results.md");
@@ -40,9 +42,32 @@ fn the_pages_can_be_followed() {
 }
 
 #[test]
+fn the_pages_on_answers_can_be_followed() {
+    for page in [
+        include_str!("../../docs/capacity-and-tipping.md"),
+        include_str!("../../docs/compare.md"),
+        include_str!("../../docs/drill.md"),
+        include_str!("../../docs/explain.md"),
+        include_str!("../../docs/tune.md"),
+    ] {
+        follow(page);
+    }
+}
+
+#[test]
+fn the_walkthrough_prints_what_it_shows() {
+    let page = include_str!("../../docs/walkthrough.md");
+    let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let printed = words(&follow(page).1);
+    for shown in blocks(page, "text").flat_map(|block| block.split("\n\n")).flat_map(|text| text.split('…')) {
+        assert!(printed.contains(&words(shown)), "{shown}\n{printed}");
+    }
+}
+
+#[test]
 #[ignore = "needs Python with pandas"]
 fn pandas_reads_the_results() {
-    let folder = follow(RESULTS);
+    let (folder, _) = follow(RESULTS);
     let every_file = "import glob\nfor name in glob.glob('*/*.json'): pd.read_json(name)";
     let script = blocks(RESULTS, "python").collect::<String>() + every_file;
     assert!(

@@ -121,7 +121,8 @@ impl Diagnosis {
         let worthwhile = if fare.verdicts.0.iter().all(|verdict| verdict.is_stuck()) { 0.1 } else { GAIN_MIN };
         let better = change > worthwhile && sure || sooner && change > -GAIN_MIN && !was.verdicts.worst().is_stuck();
         // Failing everything at once empties any queue, and cures nothing.
-        let helps = fare.trouble() < was.trouble() && change > -0.1 && fare.served.mean != Some(0.0) || fare.trouble() == was.trouble() && better;
+        let helps = fare.trouble() < was.trouble() && change > -0.1 && fare.served.mean != Some(0.0)
+            || fare.trouble() == was.trouble() && better;
         let real_settings = self.scenario.document.real_settings(&proposal.changes).unwrap_or_default();
         Remedy { title: proposal.title.clone(), changes: proposal.changes.clone(), real_settings, fare, gain, helps }
     }

@@ -14,6 +14,9 @@ const DEVIATIONS: f64 = 4.0;
 /// Student's t at 97.5% for the seven changes between eight parts.
 const BEYOND_NOISE: f64 = 2.45;
 
+/// A queue that is pinned at its bound wavers by less than this many, however long it is.
+const FALL_MIN: f64 = 10.0;
+
 /// The fewest steps after the triggers from which a trend can be read.
 const TREND_STEPS_MIN: usize = 16;
 
@@ -194,7 +197,11 @@ impl Contrast {
         }
         let succeeded = |course: &Course| course.total(|flow| &flow.succeeded);
         let backlog = &difference(&self.actual.backlog(), &self.calm.backlog())[after.clone()];
-        let shortfall = &difference(&succeeded(&self.calm), &succeeded(&self.actual))[after.clone()];
+        let (served, usual) = (succeeded(&self.actual), succeeded(&self.calm));
+        let typical = mean(&usual).max(1e-9);
+        let shortfall = &Vec::from_iter(after.clone().map(|step| 1.0 - served[step] / usual[step].max(typical)));
+        let quarters = self.excess_by_quarter(after.clone());
+        let sinks = quarters[..3].iter().any(|&earlier| earlier - quarters[3] > (0.015 * earlier).clamp(0.0, FALL_MIN));
         let late = after.len() / 2;
         let falls = |series: &[f64], by: f64| {
             let quarters = parts::<4>(series);
@@ -207,11 +214,28 @@ impl Contrast {
             Ending::Stuck
         } else if rise(&shortfall[late..]) < -BEYOND_NOISE && falls(shortfall, 0.1) {
             Ending::Improving
-        } else if falls(backlog, 0.015) || falls(shortfall, 0.1) || !self.is_losing(after.start + late..after.end) {
+        } else if sinks || falls(shortfall, 0.1) || !self.is_losing(after.start + late..after.end) {
             Ending::Unclear
         } else {
             Ending::Stuck
         }
+    }
+
+    /// The extra backlog in each quarter of some steps. Where most of it is queued, only that counts: open tasks come
+    /// and go at random, even around a queue that is pinned at its bound.
+    fn excess_by_quarter(&self, steps: Range<usize>) -> [f64; 4] {
+        let backlog = &difference(&self.actual.backlog(), &self.calm.backlog())[steps.clone()];
+        let queued = &difference(&self.actual.waiting, &self.calm.waiting)[steps];
+        parts(if mean(queued) > 0.5 * mean(backlog) { queued } else { backlog })
+    }
+
+    /// Whether the backlog fell in each quarter of the time since it peaked, and not just at first.
+    fn keeps_falling(&self) -> bool {
+        let backlog = self.actual.backlog();
+        let peak = (0..backlog.len()).max_by(|&a, &b| backlog[a].total_cmp(&backlog[b])).unwrap_or(0);
+        let quarters = self.excess_by_quarter(peak..backlog.len());
+        let lately = quarters[1] - quarters[3];
+        quarters.is_sorted_by(|a, b| a > b) && lately > (0.25 * (quarters[0] - quarters[3])).max(2.0 * FALL_MIN)
     }
 
     /// Whether goodput is down. A backlog that costs no goodput is nearly always on its way out.
@@ -241,6 +265,7 @@ impl Contrast {
             Ending::Back(_) => Verdict::Recovered,
             Ending::Improving => Verdict::Draining,
             Ending::Unclear if self.goodput_kept(self.last_stretch()) > 1.0 - LOSS_TOLERATED => Verdict::Draining,
+            Ending::Unclear if self.keeps_falling() => Verdict::Draining,
             Ending::Unclear | Ending::Stuck => Verdict::Collapsed,
         }
     }

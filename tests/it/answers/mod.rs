@@ -87,3 +87,14 @@ fn erlang(replications: u32) -> Scenario {
 fn assert_near(found: f64, expected: f64, share: f64) {
     assert!((found - expected).abs() <= share * expected.abs(), "found {found}, expected {expected} within {share}");
 }
+
+#[test]
+fn each_question_has_a_worked_example_that_is_accepted() {
+    let folder = crate::program::Folder::new();
+    for name in ["why-it-fell-over", "storm-cures", "agent-capacity", "storm-tipping", "agent-tuning"] {
+        // Stopping each run at once leaves everything but the simulation to be tried.
+        let ran = folder.run(&format!("run {name} --replications 1 --max-events 1"));
+        assert_eq!(ran.status, 3, "{name}: {}", ran.errors);
+    }
+    assert_eq!(folder.json("run agent-drill --replications 1")["passed"], true);
+}
