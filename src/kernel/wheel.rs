@@ -11,6 +11,8 @@ use super::{
 /// A bucket takes no more entries than this ahead of a new one.
 const CROWDED: u32 = 4;
 
+const BUCKETS_MAX: usize = 1 << 22;
+
 /// The wheel is sized afresh after this many entries, or as many as it has buckets.
 const REVIEW_AFTER: usize = 256;
 
@@ -195,8 +197,10 @@ impl<T: Copy> Wheel<T> {
     #[cold]
     fn review(&mut self, now: Nanos) {
         let gap = (now - self.reviewed_at) / self.buckets.len().max(REVIEW_AFTER) as u64;
-        let (shift, count) =
-            ((gap / 4).max(1).ilog2(), (64 * self.entries.len()).next_power_of_two().clamp(64, 1 << 22));
+        let count = (64 * self.entries.len()).next_power_of_two().clamp(64, BUCKETS_MAX);
+        // Where the ring cannot be that large, longer buckets keep it spanning most entries.
+        let spanning = gap.saturating_mul(8 * self.entries.len() as u64) / count as u64;
+        let shift = (gap / 4).max(spanning).max(1).ilog2();
         let is_unfit =
             !(shift..=shift + 1).contains(&self.shift) || count > self.buckets.len() || 4 * count < self.buckets.len();
         if is_unfit {
