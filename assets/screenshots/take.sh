@@ -92,7 +92,7 @@ press w
 save waterfall
 start lesson-3
 press n n n
-click 150 220
+click 154 231
 save lesson
 start retry-storm
 press e

@@ -126,7 +126,7 @@ fn every_step_is_small_enough_to_follow_a_knob() {
 #[test]
 fn a_teachers_lesson_is_filled_in_and_judged() {
     let lesson = read(QUEUE).unwrap();
-    assert_eq!(lesson.steps[0].text, "A request takes 1.9 s.");
+    assert_eq!(lesson.steps[0].text, "A request takes 1.9\u{a0}s.");
     let allows = |change: &str| lesson.steps[1].allows(&change.parse::<Override>().unwrap());
     assert_eq!(["workers=3", "workers=4", "load=0.1"].map(allows), [true, false, false]);
     assert_sound(lesson, 1);

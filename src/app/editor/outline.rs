@@ -38,6 +38,8 @@ impl Part {
         let is_section = part.is_section();
         let describe = |inner| if is_section { Self::alone(inner) } else { Self::new(document, inner) };
         (part.parts, part.spare) = (given.into_iter().map(describe).collect(), spare);
+        // Steps can run to pages, under which a service's workers and queue would be lost.
+        part.parts.sort_by_key(|inner| inner.setting.field.is_some_and(|field| field.name == "work"));
         part
     }
 

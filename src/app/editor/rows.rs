@@ -8,7 +8,7 @@ use crate::model::{Alternative, Document, Kind, Scalar, Setting, Shape};
 use egui::{Align, Label, Layout, Response, RichText, Ui, vec2};
 
 const INDENT: f32 = 12.0;
-const LABEL_WIDTH: f32 = 124.0;
+const LABEL_WIDTH: f32 = 96.0;
 const BUTTON_WIDTH: f32 = 26.0;
 
 /// What rows read, and where they put what the user does.
@@ -24,7 +24,7 @@ pub struct Rows<'a> {
 impl Rows<'_> {
     /// Where the values of a form that starts here should line up.
     pub fn column(ui: &Ui) -> f32 {
-        ui.max_rect().left() + LABEL_WIDTH.max(ui.available_width() * 0.4)
+        ui.max_rect().left() + LABEL_WIDTH.max(ui.available_width() * 0.6 - 76.0)
     }
 
     /// What is inside a value, and a button to add more.

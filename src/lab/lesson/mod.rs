@@ -64,10 +64,11 @@ fn model_of(lesson: &WrittenLesson, document: &Document, folder: &Path) -> Resul
         Err(_) => written_out(&lesson.model, document, folder)?,
     };
     let cleared = ["checks", "variants"].map(|path| Override::new(path, "None"));
+    let title = Override::typed("name", &lesson.title);
     let knobs = lesson.knobs.iter().map(|(name, knob)| Override::typed(format!("knobs.{name}"), knob));
     let mut model = scenario.document.clone();
     // One by one, since a change may use a knob that an earlier one made.
-    for change in cleared.into_iter().chain(knobs).chain(written::changes(&lesson.set)) {
+    for change in cleared.into_iter().chain([title]).chain(knobs).chain(written::changes(&lesson.set)) {
         model = model.with(&change).map_err(|error| format!("{}: {}", document.origin(), error.message))?;
     }
     scenario.settings.replications = lesson.replications.unwrap_or(scenario.settings.replications);

@@ -198,12 +198,12 @@ fn fill_in(text: &str, model: &Document) -> Result<String, Error> {
     }
     // A lesson's file breaks its lines wherever they get long. Only an empty line parts paragraphs.
     let paragraphs = (filled + rest).replace('\r', "");
-    let words = |paragraph: &str| paragraph.split_whitespace().collect::<Vec<_>>().join(" ");
+    let words = |paragraph: &str| paragraph.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
     Ok(paragraphs.split("\n\n").map(words).collect::<Vec<_>>().join("\n\n"))
 }
 
-/// `250ms` as `250 ms`.
+/// `250ms` as `250 ms`, with a space that no line breaks at.
 fn spaced(time: &str) -> String {
     let (number, unit) = time.split_at(time.find(char::is_alphabetic).unwrap_or(time.len()));
-    format!("{number} {unit}")
+    format!("{number}\u{a0}{unit}")
 }
