@@ -99,8 +99,8 @@ press e
 click 600 190
 save editor
 click 84 56
-click 200 300
-press x
+click 128 348
+press x Escape
 save text
 start storm-map
 save sweep

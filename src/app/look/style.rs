@@ -78,6 +78,8 @@ fn apply(style: &mut Style, palette: &Palette) {
     visuals.error_fg_color = palette.failure;
     visuals.selection.bg_fill = palette.tint(palette.accent, if visuals.dark_mode { 0.55 } else { 0.3 });
     visuals.selection.stroke = Stroke::new(1.0, palette.text);
+    // A blinking cursor would keep an idle window drawing.
+    visuals.text_cursor.blink = false;
     visuals.slider_trailing_fill = true;
     visuals.handle_shape = HandleShape::Circle;
 
