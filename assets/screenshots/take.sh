@@ -99,7 +99,7 @@ press e
 click 600 190
 save editor
 click 84 56
-click 128 348
+click 212 465
 press x Escape
 save text
 start storm-map
