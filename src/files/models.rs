@@ -76,8 +76,14 @@ pub fn load_model(name: impl AsRef<Path>) -> Result<ModelFile, Diagnostic> {
     match read_text(path) {
         Ok(text) => Ok(ModelFile { document: Document::new(name, text), path: Some(path.into()) }),
         Err(error) if error.kind() == io::ErrorKind::NotFound && !name.contains(['/', '\\']) => {
-            let known = built_in_models();
-            Err(Diagnostic::plain(unknown_name("file or built-in model", &name, known.iter().map(Document::origin))))
+            let files = std::fs::read_dir(".")
+                .into_iter()
+                .flatten()
+                .filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+            let mut known: Vec<_> = files.filter(|file| file.ends_with(".ron")).collect();
+            known.sort_unstable();
+            known.extend(built_in_models().iter().map(|document| document.origin().into()));
+            Err(Diagnostic::plain(unknown_name("file or built-in model", &name, known.iter().map(String::as_str))))
         }
         Err(error) => Err(Diagnostic::plain(format!("cannot read {name}: {error}"))),
     }

@@ -36,6 +36,15 @@ pub(super) fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
+/// Escapes a sentence, and sets the names that it has between backticks as code.
+fn prose(text: &str) -> String {
+    if text.matches('`').count() % 2 == 1 {
+        return escape(text);
+    }
+    let pieces = text.split('`').map(escape).enumerate();
+    pieces.map(|(index, piece)| if index % 2 == 1 { format!("<code>{piece}</code>") } else { piece }).collect()
+}
+
 fn class(tone: Tone) -> &'static str {
     match tone {
         Tone::Plain => "plain",
@@ -51,11 +60,11 @@ fn blocks(list: &[Block]) -> String {
 
 fn render(block: &Block) -> String {
     match block {
-        Block::Lead(tone, text) => format!(r#"<p class="lead {}">{}</p>"#, class(*tone), escape(text)),
+        Block::Lead(tone, text) => format!(r#"<p class="lead {}">{}</p>"#, class(*tone), prose(text)),
         Block::Note(tone, text) => {
-            format!(r#"<p class="note"><b class="{}">{}</b> {}</p>"#, class(*tone), tone.sign(), escape(text))
+            format!(r#"<p class="note"><b class="{}">{}</b> {}</p>"#, class(*tone), tone.sign(), prose(text))
         }
-        Block::Text(text) => format!("<p>{}</p>", escape(text)),
+        Block::Text(text) => format!("<p>{}</p>", prose(text)),
         Block::Heading(text) => format!("<h2>{}</h2>", escape(text)),
         Block::Code(text) => format!("<pre>{}</pre>", escape(text)),
         Block::Table(rows) => table(rows),

@@ -71,7 +71,7 @@ call_and_policy! {
         pub cool_down: bool,
         /// Bounds the attempts held at the sender for a credit, the pacer or a cool-down. By default, no bound.
         pub backlog: Option<Queue>,
-        /// The network's delay each way, for requests, replies and credits.
+        /// The network's delay each way, for requests, replies, cancellations and credits.
         pub delay: Option<Distribution<Time>>,
     }
 }

@@ -167,7 +167,9 @@ impl<const DETAILED: bool> Engine<DETAILED> {
             self.meter(link).count(Counter::Timeouts);
         }
         match child {
-            Some(request) if op.runs_on_unheard() => self.orphan(program, request),
+            Some(request) if op.to.as_ref().is_some_and(Destination::outlives_caller) => {
+                self.orphan(program, request, Reason::Timeout)
+            }
             _ => self.stop_children(program, id, Reason::Timeout),
         }
         if DETAILED {

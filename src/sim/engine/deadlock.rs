@@ -46,11 +46,10 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         let mut hopes = Vec::new();
         for &id in frames {
             let frame = &self.frames[id];
-            let has_deadline = self
-                .details_if_kept(id)
-                .is_some_and(|details| details.deadline_timer.is_set() || details.owes_deadline_timer)
-                || frame.role == Role::Task
-                    && self.task_details.get(frame.task.index()).is_some_and(|task| task.has_timer());
+            let has_deadline = self.details_if_kept(id).is_some_and(|details| {
+                details.deadline_timer.is_set() || details.owes_deadline_timer || details.cancellation.is_set()
+            }) || frame.role == Role::Task
+                && self.task_details.get(frame.task.index()).is_some_and(|task| task.has_timer());
             if frame.timer.is_set() || has_deadline {
                 hopes.push(Hope::Stops(id));
             } else if !matches!(frame.state, State::Waiting | State::Queued | State::Held) {
@@ -99,7 +98,9 @@ impl<const DETAILED: bool> Engine<DETAILED> {
             }
             Hope::Stops(id) => {
                 pending.push(Hope::Moves(id));
-                let first = self.frames[id].child.filter(|_| !program.op(self.frames[id].at).runs_on_unheard());
+                let first = self.frames[id]
+                    .child
+                    .filter(|_| program.op(self.frames[id].at).destination().is_none_or(|to| to.cancel));
                 pending
                     .extend(std::iter::successors(first, |&child| self.frames[child].older_sibling).map(Hope::Stops));
             }

@@ -85,6 +85,10 @@ pub struct Details {
     pub charge: Option<Id<Charge>>,
     pub deadline_timer: Ticket,
     pub owes_deadline_timer: bool,
+    /// The cancellation that is on its way to it.
+    pub cancellation: Ticket,
+    /// Whether its service is done with it, although its reply may not have arrived.
+    pub is_closed: bool,
     pub is_degraded: bool,
 
     /// The gate it waits at.

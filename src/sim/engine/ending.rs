@@ -1,12 +1,13 @@
 //! The one path by which every frame ends and gives back what it held.
 
 use super::{
-    Engine, Next,
+    Engine, Event, Next,
     details::Duty,
     frame::{Failure, Frame, FrameId, Role, State},
 };
+use crate::kernel::{Phase, Ticket};
 use crate::model::Reason;
-use crate::sim::plan::Program;
+use crate::sim::plan::{Destination, Program};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ending {
@@ -144,7 +145,9 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         loop {
             let frame = &self.frames[id];
             match (frame.child, frame.parent) {
-                (Some(child), _) if program.op(frame.at).runs_on_unheard() => self.orphan(program, child),
+                (Some(child), _) if program.op(frame.at).destination().is_some_and(Destination::outlives_caller) => {
+                    self.orphan(program, child, reason)
+                }
                 (Some(child), _) => {
                     self.stop_waiting(program, child);
                     id = child;
@@ -170,12 +173,30 @@ impl<const DETAILED: bool> Engine<DETAILED> {
 
     /// Lets a request run on with nobody listening.
     #[inline(always)]
-    pub(super) fn orphan(&mut self, program: &Program, request: FrameId) {
+    pub(super) fn orphan(&mut self, program: &Program, request: FrameId, reason: Reason) {
         self.tasks[self.frames[request].task].holders += 1;
         self.unlink(request, 0);
         if DETAILED {
             self.set_deadline_timer(request);
+            self.send_cancellation(program, request, reason);
             self.lose_reader(program, request);
         }
+    }
+
+    fn send_cancellation(&mut self, program: &Program, request: FrameId, reason: Reason) {
+        let (key, details) = (self.frames[request].key, &mut self.details[request.index()]);
+        let to = program.destination_at(details.origin);
+        if let Some(delay) = to.delay.as_ref().filter(|_| to.cancel && !details.is_closed) {
+            let event = Event::Cancellation(request, reason);
+            details.cancellation = self.calendar.schedule(delay.time(delay.nth(key, 2)), Phase::GiveUp, event);
+        }
+    }
+
+    /// A cancellation has crossed the network. The request's credit goes back with its last word.
+    pub(super) fn hear_cancellation(&mut self, program: &Program, request: FrameId, reason: Reason) -> Next {
+        self.details_mut(request).cancellation = Ticket::default();
+        self.stop_waiting(program, request);
+        self.stop_children(program, request, reason);
+        self.finish(program, request, Ending::Stopped(reason))
     }
 }

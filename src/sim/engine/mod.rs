@@ -39,6 +39,7 @@ mod workers;
 use super::{Plan, Setup, plan::Program};
 use crate::kernel::{Calendar, Due, Id, Key, Nanos, Phase, Slab};
 use crate::metrics::Ledger;
+use crate::model::Reason;
 use crate::policy::cache::Contents;
 use details::Details;
 use frame::{Frame, FrameId, State};
@@ -65,6 +66,8 @@ enum Event {
     /// A reply has crossed the network.
     Reply(FrameId),
     ChunkRead(FrameId),
+    /// A cancellation has crossed the network.
+    Cancellation(FrameId, Reason),
     RequestDeadline(FrameId),
     TaskDeadline(TaskId),
     OutOfPatience(TaskId),
@@ -304,12 +307,13 @@ impl<const DETAILED: bool> Engine<DETAILED> {
         match event {
             Event::Fan(id) => return self.fan_timer(program, id),
             Event::Reply(id) => return self.reply_after_delay(program, id),
+            Event::Cancellation(id, reason) => return self.hear_cancellation(program, id, reason),
             Event::ChunkRead(id) => return self.chunk_read(program, id),
             Event::Resubmit(task) => return self.resubmit(program, task),
             Event::Decode(replica) => return self.finish_job(replica, work::Clock::Decode),
             Event::RequestDeadline(id) => self.miss_request_deadline(program, id),
-            Event::TaskDeadline(task) => self.give_up_task(program, task, crate::model::Reason::Deadline),
-            Event::OutOfPatience(task) => self.give_up_task(program, task, crate::model::Reason::Cancelled),
+            Event::TaskDeadline(task) => self.give_up_task(program, task, Reason::Deadline),
+            Event::OutOfPatience(task) => self.give_up_task(program, task, Reason::Cancelled),
             Event::OutOfMemory(replica) => self.run_out_of_memory(program, replica),
             Event::Restart(replica) => self.restart(program, replica),
             Event::Scale(service) => self.scale(program, service as usize),

@@ -223,7 +223,8 @@ impl<const DETAILED: bool> Engine<DETAILED> {
     #[inline(always)]
     pub(super) fn close_request_details(&mut self, program: &Program, id: FrameId, ending: Ending, was_admitted: bool) {
         let details = &mut self.details[id.index()];
-        details.owes_deadline_timer = false;
+        (details.owes_deadline_timer, details.is_closed) = (false, true);
+        self.calendar.cancel(&mut details.cancellation);
         self.calendar.cancel(&mut details.deadline_timer);
         let origin = details.origin;
         let to = program.destination_at(origin);

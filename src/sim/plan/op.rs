@@ -81,9 +81,9 @@ pub enum Op {
 }
 
 impl Op {
-    /// Whether a frame at this op leaves its child running when it stops waiting.
-    pub fn runs_on_unheard(&self) -> bool {
-        matches!(self, Self::Try(op) if op.runs_on_unheard())
+    /// Where a frame at this op sends requests, if it does.
+    pub fn destination(&self) -> Option<&Destination> {
+        if let Self::Try(op) = self { op.to.as_ref() } else { None }
     }
 
     /// What must stay the same when settings change under work in flight.
@@ -129,13 +129,6 @@ pub struct Try {
     pub to: Option<Destination>,
 }
 
-impl Try {
-    #[inline(always)]
-    pub fn runs_on_unheard(&self) -> bool {
-        self.to.as_ref().is_some_and(|to| !to.cancel)
-    }
-}
-
 /// Where an attempt goes, and how. If the service has a store, the op's body delivers a message from it.
 #[derive(Clone, Debug)]
 pub struct Destination {
@@ -151,6 +144,14 @@ pub struct Destination {
     pub backlog: usize,
     pub read: Option<Box<Draw>>,
     pub delay: Option<Box<Draw>>,
+}
+
+impl Destination {
+    /// Whether a request goes on when its caller stops waiting: for good, or until the cancellation reaches it.
+    #[inline(always)]
+    pub fn outlives_caller(&self) -> bool {
+        !self.cancel || self.delay.is_some()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

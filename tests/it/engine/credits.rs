@@ -35,6 +35,14 @@ fn a_credit_returns_when_the_request_ends_not_when_the_caller_gives_up() {
 }
 
 #[test]
+fn a_cancellation_and_the_credit_it_frees_both_cross_the_network() {
+    let call = "Call(to: 'api', timeout: '500ms', cancel: true, delay: Fixed('100ms'))";
+    let run = batch(3, call).api("workers: 1, credits: Shared(total: 1)", SECOND).run();
+    // Each works from 0.1 s until the cancellation arrives at 0.6 s, and its credit is back at 0.7 s.
+    run.sends("api", &[0.0, 0.7, 1.4]).is("services.api.cancelled", 3).is("clients.web.wasted_work", 1.5);
+}
+
+#[test]
 fn a_retry_and_a_hedge_each_need_a_credit() {
     let fields = "workers: 5, queue: (capacity: 0), credits: Reserved({'web': 1})";
     let retry = "Call(to: 'api', timeout: '100ms', retry: (attempts: 2))";
