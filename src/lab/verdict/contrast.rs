@@ -140,7 +140,9 @@ impl Contrast {
             // Trouble that runs on past a later trigger is counted from that one.
             let nexts = ends.iter().skip(1).chain([&Time::MAX]);
             let delays = ends.iter().zip(nexts).filter_map(|(&over, &next)| {
-                Some(self.back_at(over)).filter(|&back| back < next).map(|back| Time(back.0.saturating_sub(over.0)))
+                Some(if next == Time::MAX { self.back_at(over) } else { self.first_lull(over) })
+                    .filter(|&back| back < next)
+                    .map(|back| Time(back.0.saturating_sub(over.0)))
             });
             return Ending::Back(delays.max().unwrap_or_default());
         }
@@ -174,6 +176,13 @@ impl Contrast {
             let lasting = calm.len() >= (after.len() / 20).max(2 * lull).max(3);
             lasting && !episodes.is_empty() && !self.worse_over(calm.start + calm.len() / 2..calm.end)
         })
+    }
+
+    /// When the run is first no worse, from a time on. Before another trigger, later trouble may be that one's.
+    fn first_lull(&self, over: Time) -> Time {
+        let first = self.actual.step_from(over);
+        let worse = self.worse[first..].iter().take_while(|&&worse| worse).count();
+        if worse == 0 { over } else { self.time(first + worse) }
     }
 
     /// When the first lasting calm after a time begins.
