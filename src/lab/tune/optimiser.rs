@@ -59,7 +59,8 @@ impl Optimiser {
         }
         let leaders = self.leaders_now();
         if leaders == self.leaders {
-            self.reach /= 2.0;
+            // Along the edge of a requirement few directions are better, so one round without gain says little.
+            self.reach /= if self.dimensions.len() > 1 { 1.4 } else { 2.0 };
         }
         self.leaders = leaders;
         let finest = 0.25 / self.dimensions.iter().map(|dimension| dimension.size).max().unwrap_or(1) as f64;
