@@ -61,7 +61,7 @@ impl Trial {
         self.recording.windows[0].clone()
     }
 
-    fn last_quarter(&self) -> Range<Time> {
+    pub(super) fn last_quarter(&self) -> Range<Time> {
         let Range { start, end } = self.window();
         Time(end.0 - (end.0 - start.0).div_ceil(4))..end
     }

@@ -1,8 +1,8 @@
 //! A setting that a search has tried, as `capacity` and `tune` both show it.
 
-use super::{Block, Report, Tone, check_note, remarks};
+use super::{Block, Report, Tone, check_note, quantity, remarks};
 use crate::lab::{Candidate, Status, json_value};
-use crate::model::Override;
+use crate::model::{Override, metric::Unit};
 use serde_json::{Map, Value, json};
 
 pub(super) fn set_json(changes: &[Override]) -> Value {
@@ -23,6 +23,16 @@ pub(super) fn failure(closest: Option<&Candidate>) -> Status {
     if closest.is_some_and(|closest| closest.outcome.limit().is_some()) { Status::LimitHit } else { Status::Failed }
 }
 
+/// The lead of a search in which nothing qualified. It blames the run's length if that is all that the closest lacks.
+pub(super) fn none_qualifies(finding: String, closest: Option<&Candidate>) -> Block {
+    let only_cut_short = closest.is_some_and(|closest| {
+        let failed = closest.outcome.checks().iter().filter(|check| !check.passed).count();
+        failed > 0 && failed == closest.cut_short().len()
+    });
+    let cause = if only_cut_short { ", because the run is too short for its tasks" } else { "" };
+    Block::Lead(Tone::Bad, format!("{finding}{cause}."))
+}
+
 pub(super) fn setting(candidate: &Candidate) -> String {
     candidate.set.iter().map(Override::to_string).collect::<Vec<_>>().join(", ")
 }
@@ -31,11 +41,22 @@ pub(super) fn setting(candidate: &Candidate) -> String {
 pub(super) fn requirement_notes(candidate: &Candidate) -> Vec<Block> {
     let checks = candidate.outcome.checks();
     let said = checks.iter().any(|check| check.reason.is_some());
-    let strain =
-        candidate.strain().filter(|_| !said).map(|strain| format!("It cannot qualify: {}.", remarks::strained(strain)));
+    let leftover = candidate.leftover().map(|left| {
+        format!(
+            "its backlog is never cleared, and {} or more still wait at the end",
+            quantity(left.floor(), Unit::Count)
+        )
+    });
+    let strain = candidate.strain().map(remarks::strained).or(leftover);
+    let strain = strain.filter(|_| !said).map(|cause| Block::Note(Tone::Bad, format!("It cannot qualify: {cause}.")));
+    let too_short = candidate.cut_short().into_iter().map(|check| {
+        let cause =
+            format!("The run is too short: {} fails only for tasks still in progress at the end.", check.metric);
+        Block::Note(Tone::Warning, format!("{cause} Lengthen `duration`, or require `success_ratio` instead."))
+    });
     let leads = remarks::leads(&candidate.outcome).into_iter().map(|block| match block {
         Block::Lead(_, text) => Block::Note(Tone::Warning, text),
         other => other,
     });
-    leads.chain(checks.iter().map(check_note)).chain(strain.map(|text| Block::Note(Tone::Bad, text))).collect()
+    leads.chain(checks.iter().map(check_note)).chain(strain).chain(too_short).collect()
 }

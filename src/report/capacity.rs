@@ -15,7 +15,8 @@ impl Ceiling {
         let Some((value, candidate)) = self.best() else {
             let [low, high] =
                 self.axis.interval.map_or([0.0; 2], |range| [range.low, range.high]).map(|end| self.written(end));
-            return Block::Lead(Tone::Bad, format!("No value of {path} from {low} to {high} meets the requirements."));
+            let finding = format!("No value of {path} from {low} to {high} meets the requirements");
+            return best::none_qualifies(finding, self.beyond().map(|(_, candidate)| candidate));
         };
         let goodput = estimate(candidate.outcome.get("total.goodput").unwrap_or_default(), Unit::PerSecond);
         let found = format!("{path}={}, where {goodput} tasks succeed", self.written(*value))

@@ -29,7 +29,8 @@ impl Tuning {
             } else {
                 "meets the requirements"
             };
-            return Block::Lead(Tone::Bad, format!("None of the {} tried {fate}.", counted(self.tried, "setting")));
+            let finding = format!("None of the {} tried {fate}", counted(self.tried, "setting"));
+            return best::none_qualifies(finding, self.closest.as_ref().map(|choice| &choice.candidate));
         };
         if let [one, other] = self.objectives.as_slice() {
             let count = counted(self.front.len(), "setting");

@@ -1,6 +1,6 @@
 //! One setting, its runs so far, and whether it meets the requirements.
 
-use super::boundary::Failures;
+use super::{boundary::Failures, leftover::leftover};
 use crate::{
     lab::{
         CheckResult, Error, Estimate, Failure, Monitor, Outcome, Requirement, Scenario, Strain, Trial,
@@ -59,7 +59,7 @@ pub(crate) fn requirements_or_default(given: &[String], scenario: &Scenario) -> 
 }
 
 impl Candidate {
-    /// The position among [`Candidate::failures`] of a deadlock, a growing backlog or a run that hit a limit.
+    /// The position among [`Candidate::failures`] of a deadlock, a backlog or a run that hit a limit.
     pub(crate) const UNSTABLE: usize = usize::MAX;
     /// The position of having no samples, as under a load so light that no task starts.
     const NO_VALUE: usize = usize::MAX - 1;
@@ -69,10 +69,17 @@ impl Candidate {
         trial.checks.clear();
         require.iter().try_for_each(|text| trial.require(text))?;
         let roster = trial.plan.roster().clone();
-        let services = roster.scopes().iter().filter(|scope| scope.kind == ScopeKind::Service);
-        let levels =
-            services.flat_map(|scope| ["queue.mean", "stored.mean"].map(|name| format!("{}.{name}", scope.prefix)));
-        trial.watch(levels.filter_map(|name| roster.metric(&name)), 64);
+        let waits = roster.scopes().iter().flat_map(|scope| {
+            let names: &[&str] = match scope.kind {
+                ScopeKind::Service => &["queue.mean", "stored.mean"],
+                ScopeKind::Pool => &["queue.mean"],
+                ScopeKind::Link => &["held.mean"],
+                _ => &[],
+            };
+            names.iter().filter_map(|name| roster.metric(&format!("{}.{name}", scope.prefix)))
+        });
+        trial.watch(waits, 64);
+        trial.add_window(trial.last_quarter());
         Ok(Self { set, replications: trial.settings.replications, outcome: Outcome::new(trial) })
     }
 
@@ -92,7 +99,7 @@ impl Candidate {
         if self.outcome.limit().is_some() { Ok(()) } else { self.outcome.extend_to(self.replications, monitor) }
     }
 
-    /// Whether it meets every requirement, with no deadlock and no growing backlog.
+    /// Whether it meets every requirement, with no deadlock and no backlog that grows or is left over.
     pub fn qualifies(&self) -> bool {
         self.failures().is_empty()
     }
@@ -104,7 +111,7 @@ impl Candidate {
             Some(Failure::NoValue { .. }) if empty => Self::NO_VALUE,
             _ => index,
         });
-        failed.chain((self.strain().is_some() || self.outcome.limit().is_some()).then_some(Self::UNSTABLE)).collect()
+        failed.chain(self.is_unstable().then_some(Self::UNSTABLE)).collect()
     }
 
     /// Whether it fails beyond doubt, and on enough tasks for that to mean something.
@@ -118,8 +125,12 @@ impl Candidate {
         self.plain_strain().or_else(|| self.growing(creep))
     }
 
+    fn is_unstable(&self) -> bool {
+        self.is_overrun() || self.growing(creep).is_some()
+    }
+
     fn is_overrun(&self) -> bool {
-        self.outcome.limit().is_some() || self.plain_strain().is_some()
+        self.outcome.limit().is_some() || self.plain_strain().is_some() || self.leftover().is_some()
     }
 
     fn plain_strain(&self) -> Option<Strain> {
@@ -132,20 +143,51 @@ impl Candidate {
             .or_else(|| self.growing(backlog::growth))
     }
 
-    /// Puts the requests waiting at all services to a test, which gives their rise per eighth of the window.
-    fn growing(&self, test: fn(&[Backlog]) -> Option<f64>) -> Option<Strain> {
-        let (trial, window) = (&self.outcome.trial, self.outcome.trial.window());
-        let attempts = self.outcome.values(0, trial.plan.roster().metric("total.attempts")?);
-        let runs = self.outcome.replications.iter().zip(attempts).filter_map(|(run, attempts)| {
+    /// How many requests were left waiting at the end, if that is a backlog which was never cleared.
+    pub fn leftover(&self) -> Option<f64> {
+        leftover(&self.outcome, &self.waiting().flatten().collect::<Vec<_>>())
+    }
+
+    /// The failed floors on a share served that only tasks still in progress at the end keep from holding.
+    pub fn cut_short(&self) -> Vec<CheckResult> {
+        let roster = self.outcome.trial.plan.roster();
+        let holds_once_ended = |requirement: &Requirement, claim: &Claim| {
+            let ended = roster
+                .metric(&format!("{}.success_ratio", roster.name(claim.metric).strip_suffix(".served_ratio")?))?;
+            // If no task has ended, none has failed.
+            let share = Estimate::of(self.outcome.values(requirement.window, ended)).mean.unwrap_or(1.0);
+            Some(requirement.check.comparison.holds(share, Estimate::of(self.thresholds(requirement, claim)).mean?))
+        };
+        let judged = self.outcome.trial.checks.iter().zip(self.outcome.checks());
+        let cut = judged.filter(|(requirement, result)| {
+            !result.passed
+                && result.reason.is_none()
+                && requirement.check.comparison.is_floor()
+                && requirement.claims.iter().all(|claim| holds_once_ended(requirement, claim) == Some(true))
+                && !self.is_unstable()
+        });
+        cut.map(|(_, result)| result).collect()
+    }
+
+    /// For each replication, the requests that wait anywhere at each step of the window, if it has enough steps.
+    fn waiting(&self) -> impl Iterator<Item = Option<Vec<f64>>> {
+        let window = self.outcome.trial.window();
+        self.outcome.replications.iter().map(move |run| {
             let series = &run.measurements.series;
             let steps = (0..series.ends.len())
                 .filter(|&step| series.ends[step] > window.start && series.ends[step] <= window.end);
             let waiting: Vec<f64> = steps.map(|step| series.values.iter().filter_map(|row| row[step]).sum()).collect();
-            (waiting.len() >= 8).then_some(Backlog {
-                eighths: parts(&waiting),
-                last: *waiting.last()?,
-                offered: attempts?,
-            })
+            (waiting.len() >= 8).then_some(waiting)
+        })
+    }
+
+    /// Puts the waiting requests to a test, which gives their rise per eighth of the window.
+    fn growing(&self, test: fn(&[Backlog]) -> Option<f64>) -> Option<Strain> {
+        let (trial, window) = (&self.outcome.trial, self.outcome.trial.window());
+        let attempts = self.outcome.values(0, trial.plan.roster().metric("total.attempts")?);
+        let runs = self.waiting().zip(attempts).filter_map(|(waiting, attempts)| {
+            let waiting = waiting?;
+            Some(Backlog { eighths: parts(&waiting), last: *waiting.last()?, offered: attempts? })
         });
         let per_eighth = Some(runs.collect::<Vec<_>>()).filter(|runs| !runs.is_empty()).and_then(|runs| test(&runs))?;
         Some(Strain::Growing { per_second: per_eighth * 8.0 / (window.end.seconds() - window.start.seconds()) })
@@ -200,7 +242,7 @@ impl Candidate {
             gap.filter(|gap| gap.is_finite() && result.reason.is_none()).map_or(1.0, |gap| gap.max(1e-9))
         });
         let served = self.outcome.get("total.served_ratio").and_then(|served| served.mean).unwrap_or(0.0);
-        missed.sum::<f64>() + if self.failures().contains(&Self::UNSTABLE) { 2.0 - served.min(1.0) } else { 0.0 }
+        missed.sum::<f64>() + if self.is_unstable() { 2.0 - served.min(1.0) } else { 0.0 }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod boundary;
 mod candidate;
+mod leftover;
 
 pub(super) use boundary::{Line, shortened};
 pub use candidate::Candidate;

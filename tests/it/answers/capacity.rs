@@ -56,6 +56,41 @@ fn a_growing_backlog_or_a_deadlock_never_qualifies() {
 }
 
 #[test]
+fn a_backlog_that_falls_but_is_never_cleared_does_not_qualify() {
+    // Ten workers do 1,000 tasks in the time. Ten more may be in progress, and 1% may wait.
+    let ten = changed(&batch(), &["services.api.workers=10"]);
+    for require in [&[][..], &["clients.web.latency.p99 < 3000s"]] {
+        assert_near(capacity(&ten, "clients.web.arrivals.count=1..100000", require).unwrap(), 1000.0, 0.025);
+    }
+}
+
+#[test]
+fn a_burst_must_drain_while_arrivals_go_on() {
+    // 100 s at 10 a second, less the 500 steady tasks, leave room for a batch of 500. Chance excuses √(2 × 500) more.
+    let steady = "clients.steady=(arrivals: Constant(rate: 5), work: [Call(to: \"api\")])";
+    let mixed = changed(&batch(), &["services.api.workers=10", steady]);
+    let found = capacity(&mixed, "clients.web.arrivals.count=1..100000", &[]).unwrap();
+    assert!((490.0..=550.0).contains(&found), "{found}");
+}
+
+#[test]
+fn a_long_queue_that_is_level_qualifies() {
+    // Each of n users waits n × 100 ms, so 200 of them stay within 20 s, with a tenth of the window's tasks waiting.
+    let users = "clients.web.arrivals=Closed(users: 1, think: Fixed(0s))";
+    let closed = changed(&queue("240s", 2), &["warmup=40s", users, "services.api.work=[Busy(Fixed(100ms))]"]);
+    let found = capacity(&closed, "clients.web.arrivals.users=1..1000", &["clients.web.latency.max <= 20.05s"]);
+    assert_near(found.unwrap(), 200.0, 0.01);
+}
+
+#[test]
+fn work_in_progress_is_no_backlog_and_is_named_when_it_fails_a_floor() {
+    assert_eq!(capacity(&long_tasks(), "load=0.1..4", &[]), Some(4.0));
+    let asking = |scenario| lead(&ask(&scenario, "load=2..4", &["total.served_ratio >= 99%"], &Monitor::default()));
+    assert!(asking(long_tasks()).contains("too short"));
+    assert!(!asking(queue("100s", 2)).contains("too short"));
+}
+
+#[test]
 fn the_interval_covers_a_capacity_set_by_growth_alone() {
     let covers = |&seed: &u64| {
         let mut scenario = queue("500s", 8);

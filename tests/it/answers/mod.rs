@@ -7,7 +7,11 @@ mod explain;
 mod tipping;
 mod tune;
 
-use surgelab::{lab::Scenario, model::Document};
+use surgelab::{
+    lab::Scenario,
+    model::Document,
+    report::{Block, Report},
+};
 
 fn scenario(text: &str, replications: u32) -> Scenario {
     let mut scenario = Scenario::new(Document::new("test.ron", text));
@@ -69,6 +73,29 @@ fn nested(replications: u32) -> Scenario {
         services: {"agent": (workers: 3, work: [Busy(Fixed("1s")), Fanout(count: Fixed(2), work: [Call(to: "agent")])])},
     )"#;
     scenario(text, replications)
+}
+
+/// A thousand tasks of a second each at once, and 100 seconds to do them in.
+fn batch() -> Scenario {
+    let changes = ["clients.web.arrivals=Batch(count: 1000)", "services.api.work=[Busy(Fixed(1s))]"];
+    changed(&queue("100s", 2), &changes)
+}
+
+/// Ten tasks a second of 20 seconds each, which never wait. A fifth are in progress when the run ends.
+fn long_tasks() -> Scenario {
+    let text = r#"(
+        duration: "100s",
+        clients: {"web": (arrivals: Constant(rate: 10), work: [Call(to: "api")])},
+        services: {"api": (work: [Busy(Fixed("20s"))])},
+    )"#;
+    scenario(text, 2)
+}
+
+fn lead(report: &impl Report) -> String {
+    match report.findings().blocks.remove(0) {
+        Block::Lead(_, text) => text,
+        _ => panic!("a report starts with its finding"),
+    }
 }
 
 /// The mean wait in M/M/c with a service rate of 1, by Erlang's C formula.

@@ -45,6 +45,20 @@ fn a_growing_backlog_never_qualifies() {
 }
 
 #[test]
+fn the_fewest_workers_must_finish_a_batch() {
+    // 1,000 s of work in 100 s takes ten workers.
+    for require in [&[][..], &["clients.web.latency.p99 < 3000s"]] {
+        assert_eq!(best(&tune(&batch(), asking(&["services.api.workers=1..16"], require, &[WORKERS]))), ["10"]);
+    }
+}
+
+#[test]
+fn a_run_too_short_for_its_tasks_is_named() {
+    let asked = asking(&["services.api.workers=200,300"], &["clients.web.served_ratio >= 99%"], &[WORKERS]);
+    assert!(lead(&tune(&long_tasks(), asked)).contains("too short"));
+}
+
+#[test]
 fn policies_and_numbers_are_searched_together() {
     // Served first, the urgent third waits 0.09 ÷ (1 − 0.3) s with one worker; in turn, 0.9 s.
     let urgent = "clients.urgent=(arrivals: Poisson(rate: 3), priority: 1, work: [Call(to: \"api\")])";
