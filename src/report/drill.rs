@@ -21,7 +21,9 @@ fn finding(grade: &Grade) -> String {
     let ([time, time_bar], [times, times_bar]) = (both(Unit::Seconds), both(Unit::Times));
     let [share, share_bar] = [grade.value, grade.bar].map(|value| format!("{:.0}%", 100.0 * value));
     match grade.reading {
-        Reading::TimeToFail => format!("tasks that fail take {time} to do so (at most {time_bar})"),
+        Reading::TimeToFail => format!(
+            "tasks that fail take {time} to do so (at most {time_bar}, as long as a slow success usually takes)"
+        ),
         Reading::LatencyUnderLoad => format!("tasks that succeed take {time} at p99 (at most {time_bar})"),
         Reading::GoodputKept => format!("protected work keeps {share} of its usual goodput (at least {share_bar})"),
         Reading::SteadySuccess => format!("{share} of tasks succeed (at least {share_bar})"),

@@ -3,7 +3,9 @@
 use super::{
     Block, Entry, Findings, Report, Table, Tone, counted, estimate, proportion, quantity, quoted, remarks, story,
 };
-use crate::lab::{Blame, Diagnosis, Estimate, Explanation, Fare, Remedy, Sequel, Status, Trigger, Verdict, Verdicts};
+use crate::lab::{
+    Blame, Cause, Diagnosis, Estimate, Explanation, Fare, Remedy, Sequel, Status, Trigger, Verdict, Verdicts,
+};
 use crate::model::{Override, Time, metric::Unit};
 use serde_json::{Map, Value, json};
 
@@ -80,24 +82,36 @@ impl Diagnosis {
             _ => self.triggers.first().filter(|_| self.triggers.len() == 1),
         };
         let trigger = one.map_or("its triggers", |trigger| &trigger.name);
-        let over = if one.is_some_and(|one| one.end.is_none_or(|end| end == one.start)) { "" } else { "the end of " };
+        let over = match one {
+            Some(one) => one.name_with_span().map_or(one.name.clone(), |name| format!("the end of {name}")),
+            None => "the end of its triggers".into(),
+        };
+        let endless: Vec<_> = self.triggers.iter().filter(|trigger| trigger.end.is_none()).collect();
         match self.verdicts.worst() {
             Verdict::Healthy if self.triggers.is_empty() => {
                 "it keeps up, and the model has no trigger to test it with".into()
             }
             Verdict::Healthy => format!("it is never noticeably worse for {trigger}"),
             Verdict::Recovered if self.recovery.mean == Some(0.0) => {
-                format!("it is back to normal at once after {trigger}")
+                format!("it is back to normal at once after {over}")
             }
             Verdict::Recovered => {
-                format!("it is back to normal {} after {over}{trigger}", estimate(self.recovery, Unit::Seconds))
+                format!("it is back to normal {} after {over}", estimate(self.recovery, Unit::Seconds))
             }
             Verdict::Draining => format!("it is still working off {trigger} when the run ends"),
-            Verdict::Collapsed => format!("it stays down after {over}{trigger}"),
+            Verdict::Collapsed => format!("it stays down after {over}"),
+            Verdict::Overloaded if self.blame == Blame::Itself && self.causes.contains(&Cause::Unsaturated) => {
+                "it fails with no trigger, although nothing is saturated".into()
+            }
             Verdict::Overloaded if self.blame == Blame::Itself => {
                 "it fails under its ordinary load, with no trigger".into()
             }
-            Verdict::Overloaded => format!("it is worse off for as long as {trigger} lasts, which is to the end"),
+            Verdict::Overloaded => match (one.filter(|one| one.end.is_none()), endless.as_slice()) {
+                (Some(only), _) | (None, &[only]) => {
+                    format!("it is worse off for as long as {} lasts, which is to the end", only.name)
+                }
+                _ => "it stays worse off under triggers that last to the end".into(),
+            },
             Verdict::Deadlocked => "work waits for something that will never come, and no timer breaks the wait".into(),
         }
     }
@@ -176,7 +190,7 @@ impl Explanation {
         let (helping, idle): (Vec<_>, Vec<_>) = self.remedies.iter().partition(|remedy| remedy.helps);
         let mut blocks = vec![Block::Heading("Remedies, by measured effect".into())];
         if helping.is_empty() {
-            blocks.push(Block::Text("None of the standard remedies helps this model.".into()));
+            blocks.push(Block::Text("None of the standard remedies clearly helps this model.".into()));
         } else {
             let mut table = Table::new(["#", "Remedy", "verdict", "served", "change", "p99"]);
             table.push(row(String::new(), "(as it stands)", &self.diagnosis.fare(), String::new()));
@@ -198,7 +212,7 @@ impl Explanation {
         if !idle.is_empty() {
             let titles: Vec<_> =
                 idle.iter().map(|remedy| remedy.title[..1].to_lowercase() + &remedy.title[1..]).collect();
-            blocks.push(Block::Note(Tone::Plain, format!("Tried, and no help: {}.", titles.join("; "))));
+            blocks.push(Block::Note(Tone::Plain, format!("Tried, and no clear help: {}.", titles.join("; "))));
         }
         blocks
     }
@@ -211,6 +225,7 @@ impl Report for Explanation {
         let stopped = outcome.limit().map(|limit| format!("A run {limit}. The verdict counts that as failing."));
         let mut blocks = Vec::from_iter(stopped.map(|text| Block::Lead(Tone::Bad, text)));
         blocks.push(Block::Lead(tone, headline));
+        blocks.extend(outcome.checks().iter().filter(|check| !check.passed).map(remarks::check_note));
         let measured =
             format!("Measured in replication {witness}, from {} to {}", seconds(window.start), seconds(window.end));
         let cause = Some(self.diagnosis.cause().join(" ")).filter(|cause| !cause.is_empty());
@@ -248,6 +263,7 @@ impl Report for Explanation {
             "culprits": names(culprits),
             "summary": diagnosis.headline().1,
             "cause": diagnosis.cause(),
+            "checks": diagnosis.outcome.checks(),
             "remedies": remedies.collect::<Vec<_>>(),
         })
     }
@@ -265,6 +281,6 @@ impl Report for Explanation {
     }
 
     fn status(&self) -> Status {
-        self.diagnosis.outcome.status()
+        if self.diagnosis.outcome.limit().is_some() { Status::LimitHit } else { Status::Done }
     }
 }

@@ -49,6 +49,7 @@ pub(super) fn sentence(cause: &Cause) -> String {
         Cause::Inherent { failed_ratio } => {
             format!("Under a tenth of the load, {} of tasks still fail.", share(*failed_ratio))
         }
+        Cause::Unsaturated => "No service or pool is nearly full or turns work away.".into(),
         Cause::Busiest { place, utilization } => {
             let (place, stock) = place_and_stock(place);
             format!("The busiest is {place}, with {} of its {stock}s in use.", share(*utilization))

@@ -34,6 +34,17 @@ impl TippingMap {
         let fails_at = self.hysteresis.fails_at;
         let own = self.shown(self.load);
         let Some((row, _)) = self.first_risk() else {
+            // Runs that stay down and were not tipped are overloaded, and some are so before most are.
+            let down = self.cells.iter().position(|row| row.iter().any(|odds| odds.share() > 0.0));
+            if let Some(from) = down.map(|row| self.loads[row]).filter(|&from| fails_at.is_none_or(|most| from < most))
+            {
+                let most = fails_at.map(|load| format!(", and most from {}", self.shown(load))).unwrap_or_default();
+                let some = format!("Some runs are overloaded from {}{most}", self.shown(from));
+                return Block::Lead(
+                    Tone::of(self.load < from),
+                    format!("{some}; it runs at {own}. No trigger on the map collapses a run that is not overloaded."),
+                );
+            }
             let limit = fails_at.map_or("and it does not fail by itself at 32 times that".into(), |load| {
                 format!("and it fails by itself from {}", self.shown(load))
             });
@@ -59,7 +70,7 @@ impl TippingMap {
 
     fn hysteresis_text(&self) -> Option<String> {
         let up = self.hysteresis.fails_at.map_or("With no trigger it holds up at every load tried".into(), |load| {
-            format!("With no trigger it holds up to {}", self.shown(load))
+            format!("With no trigger, most runs hold up to {}", self.shown(load))
         });
         Some(match self.hysteresis.recovers_at? {
             0.0 => format!("{up}. Once it has collapsed, no cut in load brings it back."),

@@ -138,16 +138,15 @@ impl Examiner<'_> {
         ]
     }
 
-    /// Judged once the fault fails a twentieth of a phase's tasks. Under a slow provider, failing may be as slow.
+    /// Judged once the fault fails a twentieth of a phase's tasks. The bar is the same under a slow provider, since a
+    /// failure that waits for it is not a quick one.
     fn time_to_fail(&self) -> Option<Grade> {
-        let slack = match self.test {
-            Test::Ramp | Test::Burst | Test::ToolOutage => 1.0,
-            Test::SlowProvider => SLOWDOWN,
-            _ => return None,
-        };
+        if !matches!(self.test, Test::Ramp | Test::Burst | Test::ToolOutage | Test::SlowProvider) {
+            return None;
+        }
         let failed = self.tested.mean(WHOLE, "total.failed") - self.steady.mean(WHOLE, "total.failed");
         let value = (self.tested.time_not_succeeding() - self.steady.time_not_succeeding()).max(0.0) / failed;
-        let bar = slack * self.steady.mean(WHOLE, "total.latency.p99").max(2.0 * self.rig.scale.latency);
+        let bar = self.steady.mean(WHOLE, "total.latency.p99").max(2.0 * self.rig.scale.latency);
         (failed > 0.05 * self.steady.mean(self.steady.fault, "total.offered")).then_some(Grade {
             reading: Reading::TimeToFail,
             value,

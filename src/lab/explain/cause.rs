@@ -15,6 +15,8 @@ pub enum Cause {
     Deadlock { place: String, waiting: f64, leaked: f64 },
     /// This share of tasks fail even under a tenth of the load.
     Inherent { failed_ratio: f64 },
+    /// Tasks fail at any load, and no place is nearly full or turns work away.
+    Unsaturated,
     /// The first place to run out of room: when, its longest queue, and the share of requests it turned away.
     Saturated { place: String, at: Time, queue_max: f64, rejected_ratio: f64 },
     /// The place nearest to its limit, in a run where none reached it.
@@ -65,7 +67,7 @@ pub(super) fn find(model: &Model, evidence: &Evidence, verdict: Verdict) -> Vec<
         }
         _ => vec![
             finder.inherent(),
-            finder.saturated(),
+            finder.saturated().or_else(|| finder.unsaturated()),
             finder.cold_cache(),
             finder.leak(),
             finder.contention(),
@@ -136,6 +138,14 @@ impl Finder<'_> {
         let (queue_max, rejected_ratio) =
             (self.evidence.overall(&place, "queue.max"), self.evidence.troubled(&place, "rejected_ratio"));
         Some(Cause::Saturated { place, at, queue_max, rejected_ratio })
+    }
+
+    fn unsaturated(&self) -> Option<Cause> {
+        let evidence = self.evidence;
+        let roomy = evidence.family("services").chain(evidence.family("pools")).all(|(place, _)| {
+            evidence.troubled(place, "utilization") < 0.9 && evidence.troubled(place, "rejected") == 0.0
+        });
+        self.inherent().filter(|_| roomy).map(|_| Cause::Unsaturated)
     }
 
     fn demand(&self) -> Option<Cause> {

@@ -98,7 +98,11 @@ pub struct Sequel {
 impl Diagnosis {
     /// Judges each replication against the same seed without the triggers, and looks closely at the worst.
     pub fn of(scenario: &Scenario, monitor: &Monitor) -> Result<Self, Error> {
-        let case = Case::new(scenario)?.with_overview();
+        let mut case = Case::new(scenario)?.with_overview();
+        for check in &scenario.document.model()?.checks {
+            // A check that no longer fits, as after a change of duration, is no reason to withhold the verdict.
+            case.actual.require(check).ok();
+        }
         let (rulings, outcome) = hear_all(&case, &Vec::from_iter(0..scenario.settings.replications), monitor)?;
         let verdicts = Verdicts(rulings.iter().map(|ruling| ruling.verdict).collect());
         let worst = verdicts.worst();
@@ -109,7 +113,7 @@ impl Diagnosis {
             || evidence::Evidence::gather(&case, witness, ruling, monitor),
             || {
                 (
-                    blame(&case, witness, worst, monitor),
+                    blame(&case, witness, ruling, monitor),
                     if stopped { Ok(None) } else { sequel(&case, witness, worst, monitor) },
                 )
             },
@@ -143,13 +147,15 @@ fn hear_all(case: &Case, numbers: &[u32], monitor: &Monitor) -> Result<(Vec<Ruli
 }
 
 /// Takes each trigger away in turn and, if the verdict survives them all, leaves each alone in turn.
-fn blame(case: &Case, witness: u32, verdict: Verdict, monitor: &Monitor) -> Result<Blame, Error> {
+fn blame(case: &Case, witness: u32, ruling: &Ruling, monitor: &Monitor) -> Result<Blame, Error> {
+    let verdict = ruling.verdict;
     let persists =
         |removed: &[Trigger]| Ok::<_, Error>(case.without(removed)?.hear(witness, monitor)?.0.verdict >= verdict);
     if verdict == Verdict::Healthy {
         return Ok(Blame::Nothing);
     }
-    if case.triggers.is_empty() || verdict >= Verdict::Overloaded && persists(&case.triggers)? {
+    if case.triggers.is_empty() || ruling.fails_by_itself || verdict >= Verdict::Overloaded && persists(&case.triggers)?
+    {
         return Ok(Blame::Itself);
     }
     if case.triggers.len() == 1 {

@@ -135,6 +135,15 @@ impl<'a> Pharmacy<'a> {
             .unwrap_or(1.0)
     }
 
+    /// The longest that any task which makes a call will wait for it. No timeout need be longer.
+    fn deadline(&self, layer: &Layer) -> Time {
+        let callers = self.model.clients.values().filter(|client| {
+            let reached = self.model.reachable(&client.work);
+            layer.targets.is_empty() || layer.targets.iter().any(|target| reached.contains(target.as_str()))
+        });
+        callers.map(|client| client.deadline.unwrap_or(Time::MAX)).max().unwrap_or(Time::MAX)
+    }
+
     fn for_retries(&mut self) {
         self.offer_on_layers("Give retries a budget", "retry.budget", |layer| {
             retry(&layer.policy).filter(|retry| retry.budget.is_none()).map(|_| "(ratio: 0.1, burst: 10)".into())
@@ -170,13 +179,17 @@ impl<'a> Pharmacy<'a> {
             self.offer("Cancel requests that nobody awaits", cancel.clone());
         }
         if self.evidence.overall("total", "timeouts") > 0.0 {
-            self.offer_on_layers("Allow three times as long", "timeout", |layer| {
-                layer.policy.timeout.map(|timeout| Time(timeout.0.saturating_mul(3)).min(Time::MAX).to_string())
+            let longer = self.on_layers("timeout", |layer| {
+                let timeout = layer.policy.timeout?;
+                let longer = Time(timeout.0.saturating_mul(3)).min(self.deadline(layer));
+                (longer > timeout).then(|| longer.to_string())
             });
+            self.offer("Allow up to three times as long", longer);
         }
         if self.layers.iter().all(|layer| layer.policy.timeout.is_none()) {
-            let timeouts =
-                self.on_layers("timeout", |layer| Some(about(3.0 * self.usual_time(layer, "latency.p99")).to_string()));
+            let timeouts = self.on_layers("timeout", |layer| {
+                Some(about(3.0 * self.usual_time(layer, "latency.p99")).min(self.deadline(layer)).to_string())
+            });
             self.offer("Time out and cancel", timeouts.into_iter().chain(cancel));
         }
     }

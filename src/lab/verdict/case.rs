@@ -21,11 +21,13 @@ pub(crate) struct Ruling {
     pub back_after: Option<Time>,
     /// From when it was first worse than without the trigger to when it last was.
     pub troubled: Option<Range<Time>>,
+    /// Whether it fails with no trigger, in this run or a longer one.
+    pub fails_by_itself: bool,
 }
 
 impl From<Verdict> for Ruling {
     fn from(verdict: Verdict) -> Self {
-        Self { verdict, back_after: None, troubled: None }
+        Self { verdict, back_after: None, troubled: None, fails_by_itself: false }
     }
 }
 
@@ -125,7 +127,7 @@ impl Case {
         let ruling = if self.course(&actual, Time::MAX).deadlocked {
             Verdict::Deadlocked.into()
         } else if self.fails_by_itself(number, calm, monitor)? {
-            Verdict::Overloaded.into()
+            Ruling { fails_by_itself: true, ..Verdict::Overloaded.into() }
         } else {
             self.rule(number, &actual, calm, monitor)?
         };
@@ -147,8 +149,7 @@ impl Case {
         if standing == Standing::Losing {
             standing = course.standing(from, self.inherent_losses(monitor)?);
         }
-        // Open tasks that wait in no queue may just be long ones, in a run too short for them.
-        let unsure = standing == Standing::Doubtful || standing == Standing::Growing && !course.ends_queued();
+        let unsure = standing == Standing::Doubtful || standing == Standing::Growing && !course.has_long_queued();
         match (standing, self.longer_if(unsure && self.horizon == self.calm.model.duration)?) {
             (_, Some(longer)) => longer.fails_by_itself(number, &replicate(&longer.calm, number, monitor)?, monitor),
             (standing, None) => Ok(matches!(standing, Standing::Losing | Standing::Growing)),
@@ -204,7 +205,7 @@ impl Case {
             }
         }
         let back_after = if let Ending::Back(after) = ending { Some(after) } else { None };
-        let ruling = Ruling { verdict: contrast.verdict(ending), back_after, troubled: contrast.troubled() };
+        let ruling = Ruling { back_after, troubled: contrast.troubled(), ..contrast.verdict(ending).into() };
         if actual.limit.is_some() {
             return Ok(Ruling { verdict: Verdict::Collapsed, back_after: None, ..ruling });
         }
@@ -213,6 +214,9 @@ impl Case {
         let unsure = ending == Ending::Unclear || ending == Ending::Stuck && hurried;
         let Some(longer) = self.longer_if(unsure && self.horizon == duration)? else { return Ok(ruling) };
         let later = longer.hear(number, monitor)?.0;
+        if later.fails_by_itself {
+            return Ok(later);
+        }
         let verdict = if later.verdict <= Verdict::Recovered { Verdict::Draining } else { later.verdict };
         Ok(Ruling { verdict, back_after: later.back_after, ..ruling })
     }

@@ -36,9 +36,13 @@ impl Course {
         if losing || nothing_works && something_fails { Standing::Losing } else { self.growth(from) }
     }
 
-    /// Whether a good part of the backlog at the end is work that waits.
-    pub fn ends_queued(&self) -> bool {
-        self.waiting.last().zip(self.backlog().last()).is_some_and(|(waiting, backlog)| *waiting > 0.2 * backlog)
+    /// Whether the backlog at the end has long been building, and a good part of it is work that waits. Open tasks in
+    /// no queue may just be long ones, and a queue that is new may be the work of one large task.
+    pub fn has_long_queued(&self) -> bool {
+        let backlog = self.backlog();
+        let eighths = parts::<8>(&backlog);
+        let queued = self.waiting.last().zip(backlog.last()).is_some_and(|(waiting, backlog)| *waiting > 0.2 * backlog);
+        queued && eighths[4].min(eighths[5]) > eighths[7] / 3.0
     }
 
     /// Whether the backlog grows, from a step on.
@@ -51,11 +55,21 @@ impl Course {
         let expected = eighths[2] * (rates[7] / rates[2]).max(1.0);
         let outpaces = eighths[7] > 1.15 * expected || rates[2] == 0.0;
         if outpaces && backlog::growth(&[run]).is_some() {
-            Standing::Growing
+            // Where work comes in lumps, a backlog like one that was worked off before proves nothing.
+            if run.last > 1.5 * largest_fall(&backlog[from..]) { Standing::Growing } else { Standing::Doubtful }
         } else if eighths[7] - eighths[0] > (0.7 * run.offered.sqrt()).max(4.0) {
             Standing::Doubtful
         } else {
             Standing::Coping
         }
     }
+}
+
+/// The most by which a series ever came down from an earlier value.
+fn largest_fall(values: &[f64]) -> f64 {
+    let falls = values.iter().scan(0.0, |peak: &mut f64, &value| {
+        *peak = peak.max(value);
+        Some(*peak - value)
+    });
+    falls.fold(0.0, f64::max)
 }

@@ -13,6 +13,7 @@ pub struct Trigger {
     pub start: Time,
     /// When it is over, unless it lasts to the end of the run.
     pub end: Option<Time>,
+    what: String,
     source: Source,
 }
 
@@ -38,8 +39,15 @@ impl Trigger {
     }
 
     fn new(what: String, start: Time, end: Option<Time>, source: Source) -> Self {
-        let shown = if start.seconds() > 10.0 { Time::from_seconds(start.seconds().round()) } else { start };
-        Self { name: format!("the {what} at {shown}"), start, end, source }
+        Self { name: format!("the {what} at {}", rounded(start)), start, end, what, source }
+    }
+
+    /// Its name with both its times, such as `the slowdown of api (60s to 90s)`, if it lasts a while and then ends.
+    pub fn name_with_span(&self) -> Option<String> {
+        let end = self.end.filter(|&end| end > self.start)?;
+        let brief = end.seconds() - self.start.seconds() < 2.0;
+        let [start, end] = [self.start, end].map(|time| if brief { time } else { rounded(time) });
+        Some(format!("the {} ({start} to {end})", self.what))
     }
 
     fn of_event(index: usize, event: &Event) -> Option<Self> {
@@ -146,6 +154,10 @@ impl Trigger {
             }
         }
     }
+}
+
+fn rounded(time: Time) -> Time {
+    if time.seconds() > 10.0 { Time::from_seconds(time.seconds().round()) } else { time }
 }
 
 /// The rate that a profile is at or under for half of the run.

@@ -85,3 +85,8 @@ fn a_model_that_never_works_cannot_be_scaled_to() {
     let error = Drill::default().answer(&nested(1), &Monitor::default()).unwrap_err();
     assert!(error.to_string().contains("no task succeeds"), "{error}");
 }
+
+#[test]
+fn failing_at_the_deadline_under_a_slow_provider_is_not_quick() {
+    assert!(fails(&drill(&agents(1)), Test::SlowProvider, Reading::TimeToFail));
+}

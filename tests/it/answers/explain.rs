@@ -224,3 +224,54 @@ fn cancelling_stops_it() {
     monitor.cancel();
     assert_eq!(Diagnosis::of(&storm(2), &monitor).err(), Some(Error::Cancelled));
 }
+
+#[test]
+fn one_large_task_near_the_end_is_no_growing_backlog() {
+    // The tool gets about 2.5 + 0.02 × 258 requests a second, and can serve 16.
+    let mut lumpy = Scenario::load("agent-fan-out").unwrap();
+    lumpy.settings.replications = 2;
+    all(&lumpy, &[], Healthy);
+}
+
+#[test]
+fn a_trigger_that_ends_is_not_blamed_for_an_overload() {
+    // The tasks need 8% more tokens than the quota gives, which a full bucket hides for a while.
+    let diagnosis = diagnose(&changed(&agents(4), &["load=1.7"]));
+    assert_eq!((diagnosis.verdicts.worst(), &diagnosis.blame), (Overloaded, &Blame::Itself));
+    assert!(diagnosis.headline().1.contains("with no trigger"));
+}
+
+#[test]
+fn no_remedy_waits_beyond_the_deadline() {
+    let hurried = changed(&small_storm(1), &["clients.web.deadline=2s"]);
+    let remedies = Explain::default().answer(&hurried, &Monitor::default()).unwrap().remedies;
+    let longer = remedies.iter().find(|remedy| remedy.title.starts_with("Allow")).unwrap();
+    assert_eq!(longer.changes[0].value, "2s");
+}
+
+#[test]
+fn the_headline_tells_what_the_verdict_alone_would_hide() {
+    let headline = |changes: &[&str], verdict| all(&queue("100s", 1), changes, verdict).headline().1;
+    // The bucket lets 20 of the 400 through.
+    let refused = ["clients.web.arrivals=Batch(count: 400, at: 2s)", "services.api.rate_limit=(rate: 20, burst: 20)"];
+    assert!(headline(&refused, Recovered).contains("But 95% of tasks failed"));
+    assert!(headline(&["services.api=(work: [Fail(probability: 0.9)])"], Overloaded).contains("nothing is saturated"));
+    assert!(!headline(&["load=200", "services.api.queue.capacity=1", "duration=5s"], Overloaded).contains("nothing"));
+    let collapsed = diagnose(&small_storm(1)).headline().1;
+    assert!(collapsed.ends_with("after the end of the extra load from web (60s to 70s)."), "{collapsed}");
+}
+
+#[test]
+fn a_failed_check_is_shown_beside_a_healthy_verdict() {
+    let folder = Folder::new();
+    let model = r#"(
+        duration: "100s",
+        clients: {"web": (arrivals: Constant(rate: 10), work: [Call(to: "api")])},
+        services: {"api": (work: [Busy(Fixed("2s"))])},
+        checks: ["total.latency.mean <= 1s"],
+    )"#;
+    folder.write("slow.ron", model);
+    let ran = folder.run("explain slow.ron --replications 1");
+    assert_eq!(ran.status, 0);
+    assert!(ran.out.contains("Healthy") && ran.out.contains("total.latency.mean <= 1s"), "{}", ran.out);
+}

@@ -65,6 +65,37 @@ fn small_storm(replications: u32) -> Scenario {
     scenario(text, replications)
 }
 
+/// Each task uses 11,000 tokens of a quota of 7,500 a second, so the quota carries 0.68 tasks a second.
+fn agents(replications: u32) -> Scenario {
+    let text = r#"(
+        duration: "10m",
+        clients: {
+            "acme": (arrivals: Poisson(rate: "20/min"), tenant: "acme", deadline: "90s", work: [Call(to: "planner")]),
+            "beta": (arrivals: Poisson(rate: "6/min"), tenant: "beta", deadline: "90s", work: [Call(to: "planner")]),
+        },
+        policies: {"sdk": (preset: "openai-python-3.77", timeout: "20s")},
+        routines: {"think": [Call(to: "llm", policies: ["sdk"], tokens: (input: Fixed(2000), output: Exp(mean: 200)))]},
+        services: {
+            "planner": (workers: 30, work: [
+                Run("think"),
+                Fanout(count: Fixed(3), work: [Call(to: "sub", timeout: "40s", retry: (attempts: 2))]),
+                Run("think"),
+            ]),
+            "sub": (workers: 60, work: [Run("think"), Call(to: "search", timeout: "3s", retry: (attempts: 3))]),
+            "search": (workers: 4, work: [Busy(Exp(mean: "400ms"))]),
+            "llm": (
+                external: true,
+                workers: 16,
+                llm: (prefill: "500ms", per_output_token: "15ms"),
+                limits: [(name: "tpm", rule: Rate(rate: "450000/min", burst: 450000, meter: Tokens))],
+                retry_after: (computed: true),
+            ),
+        },
+        events: [(at: "2m", lasting: "1m", effect: Slow(service: "llm", factor: 5))],
+    )"#;
+    scenario(text, replications)
+}
+
 /// Parents hold every worker while their children wait for one.
 fn nested(replications: u32) -> Scenario {
     let text = r#"(

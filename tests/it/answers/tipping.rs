@@ -1,5 +1,8 @@
 use super::*;
-use surgelab::lab::{Monitor, Odds, Tipping, TippingMap};
+use surgelab::{
+    lab::{Monitor, Odds, Tipping, TippingMap, Verdict, Verdicts},
+    report::{Block, Report},
+};
 
 fn map(scenario: &Scenario, tipping: Tipping) -> TippingMap {
     tipping.answer(scenario, &Monitor::default()).unwrap()
@@ -26,6 +29,15 @@ fn a_queue_without_retries_has_nothing_to_tip() {
     assert!(found.added.is_some() && found.hysteresis.recovers_at.is_none());
     let mut light = found.loads.iter().zip(&found.cells).filter(|(load, _)| **load < 1.1);
     assert!(light.all(|(_, row)| row.iter().all(|odds| odds.share() == 0.0)));
+}
+
+#[test]
+fn the_headline_starts_from_the_first_row_with_a_run_that_stays_down() {
+    let (loads, trigger) = (Some("0.1,0.2".into()), Some("events.0.effect.factor=1.1".into()));
+    let mut found = map(&small_storm(2), Tipping { loads, trigger, full_grid: true });
+    found.cells[1][0] = Odds::Measured(Verdicts(vec![Verdict::Healthy, Verdict::Overloaded]));
+    let Block::Lead(_, lead) = &found.findings().blocks[0] else { panic!("no lead") };
+    assert!(lead.starts_with("Some runs are overloaded from 1.6/s, and most from"), "{lead}");
 }
 
 #[test]
