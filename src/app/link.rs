@@ -1,9 +1,10 @@
 //! What is on the screen, packed into the fragment of an address.
 //!
-//! A link comes from a stranger. It holds its model's text or names a built-in one, and can never name a file.
+//! A link comes from a stranger. It holds the text of its model or lesson, or names a built-in one, and never a file.
 
-use crate::files::built_in_model;
-use crate::lab::{Error, Experiment, Question, Scenario};
+use super::lesson::Place;
+use crate::files::{built_in_lesson, built_in_model};
+use crate::lab::{Error, Experiment, Question, Scenario, lesson::Lesson};
 use crate::model::Document;
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
 use miniz_oxide::{deflate, inflate, inflate::TINFLStatus};
@@ -13,36 +14,34 @@ use serde::{Deserialize, Serialize};
 const MARK: &str = "#lab1.";
 /// The most that a link may unpack to, in bytes.
 const SIZE_MAX: usize = 1 << 20;
-/// What a model from a link is called.
-const ORIGIN: &str = "shared model";
 
 /// Whether something to be opened is a link rather than a path.
 pub fn is_link(text: &str) -> bool {
     text.starts_with('#') || text.contains("://") || text.contains(MARK)
 }
 
-/// A model, what was tried on it, and the place in a lesson.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+/// A model or a place in a lesson, and what was tried there.
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Link {
     options: Experiment,
-    /// None for a built-in model that has not been edited.
+    /// The model or the lesson. None if it is built in and has not been edited.
     text: Option<String>,
-    /// The lesson's name or text, and the step.
-    pub lesson: Option<(String, usize)>,
+    place: Option<Place>,
+    /// The editor's text if it has not been saved, which need not be a valid model.
+    pub unsaved: Option<String>,
 }
 
 impl Link {
-    /// A link to a scenario. It leaves out the path of the model's file, which is nobody else's business.
-    pub fn new(scenario: &Scenario, lesson: Option<(String, usize)>) -> Self {
-        let (written, options) = (scenario.unwound().0.document, Experiment::of(scenario, Question::Run));
-        match built_in_model(written.origin()) {
-            Some(built_in) if built_in == written => Self { options, text: None, lesson },
-            _ => Self {
-                options: Experiment { model: String::new(), ..options },
-                text: Some(written.text().into()),
-                lesson,
-            },
-        }
+    /// A link to a scenario, which may be a lesson's. It leaves out the file's path, which is nobody else's business.
+    pub fn new(scenario: &Scenario, lesson: Option<(&Lesson, Place)>) -> Self {
+        let (lesson, place) = lesson.unzip();
+        let written = lesson.map_or_else(|| scenario.unwound().0.document, |lesson| lesson.document.clone());
+        let built_in = if lesson.is_some() { built_in_lesson } else { built_in_model };
+        let (model, text) = match built_in(written.origin()) {
+            Some(built_in) if built_in == written => (written.origin().into(), None),
+            _ => (String::new(), Some(written.text().into())),
+        };
+        Self { options: Experiment { model, ..Experiment::of(scenario, Question::Run) }, text, place, unsaved: None }
     }
 
     /// The fragment, from its `#` on.
@@ -69,22 +68,37 @@ impl Link {
         Ok(serde_json::from_slice(&json).map_err(|_| damaged())?)
     }
 
-    /// The scenario, which may not read arrival logs whatever it is changed to.
-    pub fn scenario(&self) -> Result<Scenario, Error> {
-        let unknown =
-            || format!("This link is to `{}`, which is not a built-in model of this version.", self.options.model);
-        let document =
-            self.text.as_ref().map(|text| Document::new(ORIGIN, text)).or_else(|| built_in_model(&self.options.model));
-        self.options.applied_to(Scenario::new(document.ok_or_else(unknown)?).sealed())
+    /// The scenario, which may not read arrival logs whatever it is changed to, and its lesson if it has one.
+    pub fn open(&self) -> Result<(Scenario, Option<(Lesson, Place)>), Error> {
+        // A link may not lift the limits on a run.
+        let options = Experiment { max_events: None, max_in_flight: None, ..self.options.clone() };
+        let Some(place) = &self.place else {
+            return Ok((options.applied_to(Scenario::new(self.document("model", built_in_model)?).sealed())?, None));
+        };
+        let lesson = Lesson::read_sealed(&self.document("lesson", built_in_lesson)?)?;
+        let step = place.step_in(&lesson).ok_or("This link is to a step that its lesson does not have.".to_owned())?;
+        Ok((options.applied_to(step.scenario.clone())?, Some((lesson, place.clone()))))
+    }
+
+    fn document(&self, kind: &str, built_in: fn(&str) -> Option<Document>) -> Result<Document, String> {
+        let name = &self.options.model;
+        let shared = self.text.as_ref().map(|text| Document::new(format!("shared {kind}"), text));
+        let unknown = || format!("This link is to `{name}`, which is not a built-in {kind} of this version.");
+        shared.or_else(|| built_in(name)).ok_or_else(unknown)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use serde_json::json;
+
+    fn link_of(fields: serde_json::Value) -> String {
+        serde_json::from_value::<Link>(fields).unwrap().fragment()
+    }
 
     fn refusal(address: &str) -> String {
-        Link::read(address).and_then(|link| link.scenario()?.compile()).unwrap_err().message()
+        Link::read(address).and_then(|link| link.open()?.0.compile()).unwrap_err().message()
     }
 
     fn link_to(text: &str) -> String {
@@ -97,7 +111,7 @@ mod tests {
             Scenario::load("retry-storm").unwrap().with_variant("short-queue").unwrap().set("rate=95").unwrap();
         sent.settings.seed = u64::MAX;
         let link = Link::read(&format!("https://example.org/lab/{}\n", Link::new(&sent, None).fragment())).unwrap();
-        let received = link.scenario().unwrap();
+        let received = link.open().unwrap().0;
         assert_eq!((&received.document, received.settings.seed), (&sent.document, u64::MAX));
         assert_eq!(received.unwound().2, sent.unwound().2);
     }
@@ -107,9 +121,29 @@ mod tests {
         let link = link_to(r#"(duration: "1s", clients: {"web": (arrivals: Trace(file: "Cargo.toml"), work: [])})"#);
         assert!(!format!("{:?}", Link::read(&link)).contains("secret"));
         assert!(refusal(&link).contains("cannot read arrival logs"));
-        let named =
-            Link { options: Experiment::new("models/retry-storm.ron", Question::Run), text: None, lesson: None };
-        assert!(refusal(&named.fragment()).contains("not a built-in model"));
+        assert!(refusal(&link_of(json!({"options": {"model": "models/retry-storm.ron"}}))).contains("not a built-in"));
+    }
+
+    #[test]
+    fn a_lesson_in_a_link_reads_no_file_and_has_only_its_own_steps() {
+        let lesson = |model: &str, position: usize| {
+            let text = format!(r#"(title: "Mine", model: {model}, steps: [(title: "Look")])"#);
+            let place = json!({"position": position, "progress": [{"is_solved": false}]});
+            link_of(json!({"options": {"model": ""}, "text": text, "place": place}))
+        };
+        let replaying = r#"(duration: "1s", clients: {"web": (arrivals: Trace(file: "Cargo.toml"), work: [])})"#;
+        assert!(refusal(&lesson(replaying, 0)).contains("cannot read arrival logs"));
+        assert!(refusal(&lesson(r#""models/retry-storm.ron""#, 0)).contains("cannot read files"));
+        assert!(refusal(&lesson(r#""retry-storm""#, 1)).contains("does not have"));
+    }
+
+    #[test]
+    fn a_link_cannot_lift_the_limits() {
+        let link =
+            link_of(json!({"options": {"model": "retry-storm", "max_events": u64::MAX, "max_in_flight": 1 << 30}}));
+        let limits = Link::read(&link).unwrap().open().unwrap().0.settings.limits;
+        let usual = crate::sim::Limits::default();
+        assert_eq!((limits.events, limits.in_flight), (usual.events, usual.in_flight));
     }
 
     #[test]

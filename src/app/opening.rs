@@ -1,10 +1,12 @@
 //! Opens whatever is picked, typed or dropped, off the UI thread.
 
+use super::lesson::Place;
 use super::prompt::{Prompt, Reply};
 use super::shell::{App, Bench, Page};
 use super::{Platform, Purpose, Session, answers::Answer, gallery::Choice, jobs::Job, link::Link, sweep::Board};
 use crate::lab::{Archive, Error, Experiment, Monitor, Question, Scenario, Shards, lesson::Lesson};
 use crate::{files::built_in_experiment, files::built_in_lesson, import, model::Document, report};
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 
 /// A file on its way in.
@@ -24,7 +26,10 @@ enum Opened {
     Model,
     /// A model to build from nothing.
     New,
+    /// A model with the text that was in the editor.
+    Unsaved(String),
     Lesson(Box<Lesson>),
+    Step(Box<Lesson>, Place),
     /// A sweep that fits on a board, with the cells that were saved. An experiment has none yet.
     Sweep(Box<Board>),
     Question(Question),
@@ -40,7 +45,7 @@ impl Opening {
 
 fn read(path: &Path, platform: &dyn Platform, monitor: &Monitor) -> Result<(Session, Opened), Error> {
     if let Some(address) = path.to_str().filter(|text| super::is_link(text) && !platform.exists(path)) {
-        return Ok((Session::new(Link::read(address)?.scenario()?)?, Opened::Model));
+        return read_link(address);
     }
     let results = [Some(path), path.parent().filter(|_| path.is_file() && is_result(path))];
     if let Some(folder) = results.into_iter().flatten().find(|folder| folder.join(Archive::RECORD).is_file()) {
@@ -68,6 +73,13 @@ fn read(path: &Path, platform: &dyn Platform, monitor: &Monitor) -> Result<(Sess
         None => Opened::Question(question),
     };
     Ok((Session::new(scenario)?, opened))
+}
+
+fn read_link(address: &str) -> Result<(Session, Opened), Error> {
+    let link = Link::read(address)?;
+    let (scenario, lesson) = link.open()?;
+    let step = lesson.map(|(lesson, place)| Opened::Step(lesson.into(), place));
+    Ok((Session::new(scenario)?, step.or(link.unsaved.map(Opened::Unsaved)).unwrap_or(Opened::Model)))
 }
 
 /// A file dialog picks files, so any file that a command wrote stands for its folder.
@@ -111,12 +123,26 @@ impl App {
 
     /// The fragment of an address that opens what is on the screen.
     pub fn link(&self) -> String {
-        Link::new(self.session().scenario(), None).fragment()
+        self.link_with(None)
     }
 
-    /// Changes whenever [`App::link`] does. None while there is no model on the screen to link to.
-    pub fn link_stamp(&self) -> Option<(u64, Option<usize>)> {
-        (self.page != Page::Gallery).then(|| (self.session().revision(), None))
+    /// The same with the editor's unsaved text, for coming back to.
+    pub fn bookmark(&self) -> String {
+        self.link_with(self.bench.editor.unsaved())
+    }
+
+    fn link_with(&self, unsaved: Option<&str>) -> String {
+        let scenario = self.session().scenario();
+        let mut link = self.course.as_ref().map_or_else(|| Link::new(scenario, None), |course| course.link(scenario));
+        link.unsaved = unsaved.map(String::from);
+        link.fragment()
+    }
+
+    /// Changes whenever [`App::bookmark`] does. None while there is no model on the screen to link to.
+    pub fn bookmark_stamp(&self) -> Option<u64> {
+        let place = self.course.as_ref().map(|course| (course.summary(), course.is_asking()));
+        let state = (self.session().revision(), place, self.bench.editor.unsaved());
+        (self.page != Page::Gallery).then(|| rustc_hash::FxBuildHasher.hash_one(state))
     }
 
     /// Opens a file from behind the gallery, so that no other model is seen first, or left up if it cannot be read.
@@ -197,6 +223,11 @@ impl App {
         self.page = match opened {
             Opened::Model => Page::Explore,
             Opened::Lesson(lesson) => return self.teach(*lesson),
+            Opened::Step(lesson, place) => return self.resume(*lesson, place),
+            Opened::Unsaved(text) => {
+                editor.restore(&text, session);
+                Page::Explore
+            }
             Opened::New => {
                 session.selection = session.model().clients.keys().next().cloned().map(super::Selection::Client);
                 editor.is_open = true;

@@ -108,7 +108,9 @@ impl App {
                 [figure("total.served_ratio", Unit::Share), figure("total.latency.p99", Unit::Seconds)];
             format!("{}: {served} of tasks served, p99 latency {latency}.", results.outcome.trial.model.name)
         });
-        self.desk.notice().map(String::from).or(results).unwrap_or_default()
+        let results = results.filter(|_| !self.course.as_ref().is_some_and(Course::is_asking));
+        let sentences = Vec::from_iter(self.course.iter().map(Course::summary).chain(results));
+        self.desk.notice().map_or_else(|| sentences.join(" "), String::from)
     }
 
     /// Whether any work was still under way in the last frame.

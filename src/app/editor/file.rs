@@ -53,6 +53,11 @@ impl File {
         &self.saved
     }
 
+    /// Makes whatever is in the editor count as unsaved.
+    pub fn forget_saved(&mut self) {
+        self.saved.clear();
+    }
+
     /// The file's text, if someone else has changed it.
     fn changed_outside(&self, desk: &Desk) -> Option<String> {
         Some(with_line_feeds(&desk.platform.peek(self.path.as_ref()?)?)).filter(|text| *text != self.saved)

@@ -56,6 +56,18 @@ impl Editor {
         self.draft.document().text() != self.file.saved()
     }
 
+    /// The text, if it differs from what was last opened or saved.
+    pub fn unsaved(&self) -> Option<&str> {
+        self.is_unsaved().then(|| self.draft.document().text())
+    }
+
+    /// Opens on a text that was never saved.
+    pub fn restore(&mut self, text: &str, session: &mut Session) {
+        self.change(session, |draft| draft.replace(text));
+        self.file.forget_saved();
+        (self.is_open, self.showing_text) = (true, self.draft.problem().is_some());
+    }
+
     /// The keys, which work with the panel closed too. Call it before [`Editor::show`].
     pub fn keys(&mut self, context: &Context, session: &mut Session) {
         if context.memory(|memory| memory.top_modal_layer().is_some()) {

@@ -58,7 +58,9 @@ impl Course {
         if !bench.session.changes().is_empty() {
             self.start.take().into_iter().for_each(|start| bench.explore.compare_with_start(start));
         }
-        self.drill.job.is_some()
+        let linked = self.linked.take_if(|_| !bench.live.is_running());
+        let is_restored = linked.is_some_and(|linked| bench.session.take_after(&linked).is_ok());
+        self.drill.job.is_some() || is_restored
     }
 
     /// Whether only the step's own controls were used.

@@ -2,13 +2,17 @@
 
 mod judge;
 mod panel;
+mod place;
 mod question;
+
+pub use place::Place;
 
 use super::shell::{App, Bench, Page};
 use super::{Session, diagram::Diagram, results::Results};
 use crate::lab::lesson::{Lesson, Step};
-use crate::lab::{CheckResult, Question};
+use crate::lab::{CheckResult, Question, Scenario};
 use egui::Ui;
+use serde::{Deserialize, Serialize};
 
 /// A lesson, and how far the student has got.
 pub struct Course {
@@ -21,13 +25,16 @@ pub struct Course {
     start: Option<Results>,
     drill: judge::Drilling,
     showing_hint: bool,
+    /// What a link had made of the step. It waits for the step to run as it starts, which is what the facts are about.
+    linked: Option<Scenario>,
 }
 
 /// What has happened in one step.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Progress {
     prediction: Option<usize>,
     /// The checks as the step starts, which stay true of it whatever the student turns afterwards.
+    #[serde(skip)]
     facts: Vec<CheckResult>,
     is_solved: bool,
 }
@@ -70,6 +77,7 @@ impl App {
             start: None,
             drill: Default::default(),
             showing_hint: false,
+            linked: None,
         });
         self.showing_sidebar = true;
         self.go_to_step(0);
@@ -98,7 +106,7 @@ impl App {
         (course.diagram, course.drill) = (Diagram::new(session.model()), Default::default());
         (self.bench, self.page) = (Bench::new(session, &self.desk), Page::Explore);
         self.bench.explore.guide(&step.plots);
-        (course.position, course.start, course.showing_hint) = (position, None, false);
+        (course.position, course.start, course.showing_hint, course.linked) = (position, None, false, None);
     }
 }
 

@@ -56,7 +56,13 @@ impl Platform for Browser {
     }
 
     fn delegate(&self, errand: Errand, scenario: Scenario, outbox: Outbox<News>) {
-        let record = match Record::new(&Experiment::of(&scenario, Question::Run), &scenario) {
+        let experiment = Experiment {
+            warmup: matches!(&errand, Errand::Cells(sweep, _) if sweep.auto_warmup).then(|| "auto".into()),
+            max_events: Some(scenario.settings.limits.events),
+            max_in_flight: Some(scenario.settings.limits.in_flight),
+            ..Experiment::of(&scenario, Question::Run)
+        };
+        let record = match Record::new(&experiment, &scenario) {
             Ok(record) => record,
             Err(error) => return outbox.send(News::Failed(error.to_string())),
         };
@@ -119,7 +125,7 @@ impl Platform for Browser {
 
 struct Tab {
     app: App,
-    linked: Option<(u64, Option<usize>)>,
+    linked: Option<u64>,
 }
 
 impl eframe::App for Tab {
@@ -131,9 +137,9 @@ impl eframe::App for Tab {
         let unwanted = |_: &u32, outbox: &mut Rc<Outbox<News>>| outbox.monitor.is_cancelled();
         PAGE.with_borrow_mut(|page| page.errands.extract_if(.., unwanted).for_each(|(number, _)| cancel(number)));
         // The address always holds what is on the screen, which is how unsaved work survives a reload.
-        let stamp = self.app.link_stamp();
+        let stamp = self.app.bookmark_stamp();
         let changed = stamp.is_some() && std::mem::replace(&mut self.linked, stamp) != stamp;
-        show(changed.then(|| self.app.link()), self.app.is_busy(), &self.app.summary());
+        show(changed.then(|| self.app.bookmark()), self.app.is_busy(), &self.app.summary());
     }
 }
 
@@ -201,7 +207,11 @@ pub fn conclude(errand: u32, cause: Option<String>) {
 /// In a worker: runs an errand to its end.
 #[wasm_bindgen]
 pub fn run_errand(request: &str) -> Result<(), JsError> {
-    let (errand, record): (Errand, Record) = serde_json::from_str(request)?;
+    let (mut errand, record): (Errand, Record) = serde_json::from_str(request)?;
+    // A sweep is written without this option, which belongs to its experiment.
+    if let Errand::Cells(sweep, _) = &mut errand {
+        sweep.auto_warmup = record.experiment.warmup.is_some();
+    }
     let monitor = Monitor::notifying(|_, planned| progress(planned as f64));
     errand.run(&record.scenario()?.sealed(), &monitor, &|news| post(&serde_json::json!(news).to_string()));
     Ok(())

@@ -9,7 +9,7 @@ pub use step::{Plot, Step, Switch};
 pub use written::Statement;
 
 use super::{Error, Scenario};
-use crate::files::built_in_lessons;
+use crate::files::{built_in_lessons, built_in_model};
 use crate::model::{Document, Override, Value, dialect};
 use std::path::Path;
 use written::WrittenLesson;
@@ -19,6 +19,8 @@ use written::WrittenLesson;
 pub struct Lesson {
     /// Its file, or `lesson-3` for the third built-in one.
     pub origin: String,
+    /// What it was read from.
+    pub document: Document,
     /// Its heading.
     pub title: String,
     /// What it teaches, in a sentence.
@@ -41,6 +43,15 @@ impl Lesson {
 
     /// Reads a lesson, whose model and arrival logs are relative to a folder.
     pub fn read(document: &Document, folder: &Path) -> Result<Self, Error> {
+        Self::read_from(document, Some(folder))
+    }
+
+    /// Reads a lesson from a stranger. Neither it nor any of its steps will read a file.
+    pub fn read_sealed(document: &Document) -> Result<Self, Error> {
+        Self::read_from(document, None)
+    }
+
+    fn read_from(document: &Document, folder: Option<&Path>) -> Result<Self, Error> {
         let written: WrittenLesson = document.read_as()?;
         let origin = document.origin();
         if written.steps.is_empty() {
@@ -52,16 +63,27 @@ impl Lesson {
                 .map_err(|error| format!("{origin}, step {number} ({}): {}", step.title, error.message()))
         });
         let steps = steps.collect::<Result<_, _>>()?;
-        Ok(Self { origin: origin.into(), title: written.title, about: written.about, steps })
+        Ok(Self {
+            origin: origin.into(),
+            document: document.clone(),
+            title: written.title,
+            about: written.about,
+            steps,
+        })
     }
 }
 
 /// The lesson's model, with the lesson's knobs and changes and without the model's own claims and variants.
-fn model_of(lesson: &WrittenLesson, document: &Document, folder: &Path) -> Result<Scenario, Error> {
-    let mut scenario = match dialect().from_str::<String>(&lesson.model.0) {
-        Ok(name) if folder.join(&name).is_file() => Scenario::load(folder.join(name))?,
-        Ok(name) => Scenario::load(name)?,
-        Err(_) => written_out(&lesson.model, document, folder)?,
+fn model_of(lesson: &WrittenLesson, document: &Document, folder: Option<&Path>) -> Result<Scenario, Error> {
+    let mut scenario = match (dialect().from_str::<String>(&lesson.model.0), folder) {
+        (Ok(name), Some(folder)) if folder.join(&name).is_file() => Scenario::load(folder.join(name))?,
+        (Ok(name), Some(_)) => Scenario::load(name)?,
+        (Ok(name), None) => {
+            let refusal = || format!("`{name}` is not a built-in model, and this lesson cannot read files");
+            Scenario::new(built_in_model(&name).ok_or_else(refusal)?).sealed()
+        }
+        (Err(_), Some(folder)) => written_out(&lesson.model, document, folder)?,
+        (Err(_), None) => written_out(&lesson.model, document, Path::new(""))?.sealed(),
     };
     let cleared = ["checks", "variants"].map(|path| Override::new(path, "None"));
     let title = Override::typed("name", &lesson.title);

@@ -58,3 +58,15 @@ fn a_teachers_challenge_counts_only_its_own_controls() {
     lab.click("Finish");
     lab.expect("Replications");
 }
+
+#[test]
+fn a_link_brings_back_a_lessons_step_its_changes_and_its_numbers() {
+    let mut lab = lab_on(QUEUE);
+    lab.click("Step 2");
+    lab.click("Work faster");
+    let mut other = Lab::open(SHOP);
+    other.open_file(lab.app().link().as_ref());
+    other.expect("Two overlap at most.");
+    other.expect("Step 2, done");
+    assert_eq!((other.changes(), other.app().summary()), (lab.changes(), lab.app().summary()));
+}
