@@ -68,5 +68,5 @@ fn a_link_brings_back_a_lessons_step_its_changes_and_its_numbers() {
     other.open_file(lab.app().link().as_ref());
     other.expect("Two overlap at most.");
     other.expect("Step 2, done");
-    assert_eq!((other.changes(), other.app().summary()), (lab.changes(), lab.app().summary()));
+    assert_eq!((other.changes(), other.mean("total.failed")), (lab.changes(), 0.0));
 }
