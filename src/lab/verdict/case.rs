@@ -25,6 +25,12 @@ pub(crate) struct Ruling {
     pub fails_by_itself: bool,
 }
 
+impl Ruling {
+    fn failing_by_itself() -> Self {
+        Self { fails_by_itself: true, ..Verdict::Overloaded.into() }
+    }
+}
+
 impl From<Verdict> for Ruling {
     fn from(verdict: Verdict) -> Self {
         Self { verdict, back_after: None, troubled: None, fails_by_itself: false }
@@ -127,7 +133,7 @@ impl Case {
         let ruling = if self.course(&actual, Time::MAX).deadlocked {
             Verdict::Deadlocked.into()
         } else if self.fails_by_itself(number, calm, monitor)? {
-            Ruling { fails_by_itself: true, ..Verdict::Overloaded.into() }
+            Ruling::failing_by_itself()
         } else {
             self.rule(number, &actual, calm, monitor)?
         };
@@ -212,7 +218,13 @@ impl Case {
         let duration = self.actual.model.duration;
         let hurried = self.trigger_ends().iter().any(|end| end.0 > duration.0 / 4 * 3);
         let unsure = ending == Ending::Unclear || ending == Ending::Stuck && hurried;
-        let Some(longer) = self.longer_if(unsure && self.horizon == duration)? else { return Ok(ruling) };
+        let open_ended = (unsure || ending == Ending::Improving) && self.horizon == duration;
+        let Some(longer) = self.longer_if(open_ended)? else { return Ok(ruling) };
+        if !unsure {
+            // The gap also closes when the calm run gets worse, as when it uses up a quota's burst.
+            let fails = longer.fails_by_itself(number, &replicate(&longer.calm, number, monitor)?, monitor)?;
+            return Ok(if fails { Ruling::failing_by_itself() } else { ruling });
+        }
         let later = longer.hear(number, monitor)?.0;
         if later.fails_by_itself {
             return Ok(later);

@@ -236,7 +236,10 @@ fn one_large_task_near_the_end_is_no_growing_backlog() {
 #[test]
 fn a_trigger_that_ends_is_not_blamed_for_an_overload() {
     // The tasks need 8% more tokens than the quota gives, which a full bucket hides for a while.
-    let diagnosis = diagnose(&changed(&agents(4), &["load=1.7"]));
+    let diagnosis = diagnose(&changed(&agents(8), &["load=1.7"]));
+    let long_and_calm = diagnose(&changed(&agents(8), &["load=1.7", "events=[]", "duration=40m"]));
+    let overloaded = |found: &Diagnosis| Vec::from_iter(found.verdicts.0.iter().map(|&verdict| verdict == Overloaded));
+    assert_eq!(overloaded(&diagnosis), overloaded(&long_and_calm));
     assert_eq!((diagnosis.verdicts.worst(), &diagnosis.blame), (Overloaded, &Blame::Itself));
     assert!(diagnosis.headline().1.contains("with no trigger"));
 }
