@@ -6,6 +6,8 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 target=${CARGO_TARGET_DIR:-$root/target}
 out=${1:-$target/web}
 profile=${PROFILE:-release}
+# The page meets its size and speed without the desktop's slow link-time optimisation.
+export CARGO_PROFILE_RELEASE_LTO=false CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16
 
 # The tool must be the very version of the library that the program was linked with.
 version=$(cargo pkgid --manifest-path "$root/Cargo.toml" wasm-bindgen | sed 's/.*@//')

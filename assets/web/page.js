@@ -88,6 +88,12 @@ globalThis.host = {
 
 addEventListener("hashchange", () => location.hash && lab.receive(location.hash, null, false));
 addEventListener("drop", (event) => open(event.dataTransfer.files[0], false), { capture: true });
+// After a trap the program's memory cannot be trusted, and the canvas would only look frozen.
+addEventListener("error", ({ error }) => {
+  if (!(error instanceof WebAssembly.RuntimeError)) return;
+  status.textContent = "Surgelab has stopped, perhaps for want of memory. Reload the page to get your model back.";
+  canvas.replaceWith(status);
+});
 
 try {
   // Not the streaming form, which fails on a server that does not know the file's type.
