@@ -206,12 +206,20 @@ impl Chart {
         let (painter, palette) = (ui.painter(), Palette::of(ui));
         let write = |at, align, text: &str| paint_text(painter, (at, align), text, regular(10.5), palette.muted, 200.0);
         painter.hline(area.x_range(), area.bottom(), Stroke::new(1.0, palette.muted.gamma_multiply(0.5)));
+        let mut free_from = f32::MIN;
         for &tick in &ticks[0] {
             let across = x.place(tick, area.x_range());
             painter.vline(across, area.bottom()..=area.bottom() + 3.0, Stroke::new(1.0, palette.muted));
             let label = self.categories.get(tick as usize).cloned().unwrap_or_else(|| x.label(tick));
             let align = if across > area.right() - 12.0 { Align2::RIGHT_TOP } else { Align2::CENTER_TOP };
-            write(pos2(across, area.bottom() + 4.0), align, &label);
+            let at = pos2(across, area.bottom() + 4.0);
+            let place =
+                align.anchor_size(at, painter.layout_no_wrap(label.clone(), regular(10.5), palette.muted).size());
+            // A category must keep its name, but a number that would touch its neighbour can be left out.
+            if place.left() >= free_from || !self.categories.is_empty() {
+                write(at, align, &label);
+                free_from = place.right() + 4.0;
+            }
         }
         let caption = (area.center_bottom() + vec2(0.0, GUTTER.y + 3.0), Align2::CENTER_TOP);
         paint_text(painter, caption, &self.across, regular(12.0), palette.text, area.width());
