@@ -119,8 +119,9 @@ def scaling(program: str) -> None:
     cases: list[tuple[Callable[[int], str], int, int]] = [
         (in_flight, 10, 1_000_000),
         (services, 1, 1000),
-        (tenants, 1, 10_000),
         (fan_out, 2, 10_000),
+        # Last, because reading its output swells this process, and a child's peak memory starts from its parent's.
+        (tenants, 1, 10_000),
     ]
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder, "model.ron")
