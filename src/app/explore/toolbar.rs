@@ -3,7 +3,7 @@
 use super::Explore;
 use crate::app::look::{Icon, widgets::Action};
 use crate::app::{Desk, Selection, Session, export, live::Live, pickers, shortcuts};
-use crate::{lab::Question, model::Model};
+use crate::{lab::Question, lab::Settings, model::Model};
 use egui::{Key, Ui};
 
 /// Everything in a model that has a queue.
@@ -52,7 +52,8 @@ impl Explore {
                 queues(model).map(|queue| (Some(queue.clone()), queue.name())),
             );
         }
-        let count = session.scenario().settings.replications as usize;
+        // A link or a file may ask for any number. The run refuses too many, but this list is made first.
+        let count = session.scenario().settings.replications.min(Settings::REPLICATIONS_MAX) as usize;
         let runs = (0..count).map(|number| (Some(number), format!("Run {}", number + 1)));
         pickers::one_of(
             ui,
