@@ -217,7 +217,10 @@ impl Contrast {
             quarters[..3].iter().any(|&earlier| earlier > 0.0 && quarters[3] < (1.0 - by) * earlier)
         };
         let rising = rise(&backlog[late..]);
-        if rising < -BEYOND_NOISE && falls(backlog, 0.001) {
+        // The gap also narrows when the calm run's backlog grows. A run that serves next to nothing must shed its own.
+        let own = &self.actual.backlog()[after.clone()];
+        let gains = self.goodput_kept(self.last_stretch()) >= 0.1 || rise(&own[late..]) < -BEYOND_NOISE;
+        if rising < -BEYOND_NOISE && falls(backlog, 0.001) && gains {
             Ending::Improving
         } else if rising > BEYOND_NOISE {
             Ending::Stuck

@@ -234,6 +234,15 @@ fn one_large_task_near_the_end_is_no_growing_backlog() {
 }
 
 #[test]
+fn a_run_that_serves_nothing_is_not_draining_because_its_calm_twin_queues() {
+    // Tasks make about eight attempts each at a model that one attempt per call already fills, so none can come back.
+    let mut brim_full = Scenario::load("agent-naive").unwrap();
+    brim_full.settings.replications = 2;
+    let verdicts = diagnose(&changed(&brim_full, &["load=1.52"])).verdicts;
+    assert!(verdicts.0.iter().all(|verdict| matches!(verdict, Overloaded | Collapsed)), "{verdicts:?}");
+}
+
+#[test]
 fn a_trigger_that_ends_is_not_blamed_for_an_overload() {
     // The tasks need 8% more tokens than the quota gives, which a full bucket hides for a while.
     let diagnosis = diagnose(&changed(&agents(8), &["load=1.7"]));
