@@ -17,6 +17,10 @@ const GAIN_MIN: f64 = 0.002;
 /// Where every replication went the same way, a remedy is tried on this many, or on a quarter of them if that is more.
 const REPLICATIONS_IF_ALIKE: usize = 4;
 
+/// A change that sets off this many times the model's own events has made a runaway loop, and is stopped as no help.
+const EVENTS_GROWTH_MAX: u64 = 100;
+const EVENTS_ALWAYS_ALLOWED: u64 = 20_000_000;
+
 /// How a model fared, over the trial's window and all its clients.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fare {
@@ -86,7 +90,13 @@ impl Diagnosis {
 
     /// None if the model does not allow the change.
     fn treat(&self, proposal: &Proposal, monitor: &Monitor) -> Result<Option<Remedy>, Error> {
-        let Ok(case) = self.scenario.with(&proposal.changes).and_then(|scenario| Case::new(&scenario)) else {
+        let events = self.outcome.replications.iter().map(|replication| replication.events).max().unwrap_or(0);
+        let changed = self.scenario.with(&proposal.changes).map(|mut scenario| {
+            let limit = &mut scenario.settings.limits.events;
+            *limit = (*limit).min(events.saturating_mul(EVENTS_GROWTH_MAX).max(EVENTS_ALWAYS_ALLOWED));
+            scenario
+        });
+        let Ok(case) = changed.and_then(|scenario| Case::new(&scenario)) else {
             return Ok(None);
         };
         let mut numbers = Vec::from_iter(0..self.verdicts.0.len() as u32);

@@ -243,6 +243,16 @@ fn a_run_that_serves_nothing_is_not_draining_because_its_calm_twin_queues() {
 }
 
 #[test]
+fn a_remedy_that_runs_away_is_cut_short() {
+    // The pollers may make a million attempts with no backoff, so a change can set them spinning.
+    let mut pollers = Scenario::load("hot-pollers").unwrap();
+    pollers.settings.replications = 1;
+    let monitor = Monitor::default();
+    assert!(diagnose(&pollers).remedies(&monitor).unwrap()[0].helps);
+    assert!(monitor.events() < 200_000_000, "{}", monitor.events());
+}
+
+#[test]
 fn a_trigger_that_ends_is_not_blamed_for_an_overload() {
     // The tasks need 8% more tokens than the quota gives, which a full bucket hides for a while.
     let diagnosis = diagnose(&changed(&agents(8), &["load=1.7"]));
