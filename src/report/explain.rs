@@ -60,14 +60,21 @@ impl Diagnosis {
     pub fn headline(&self) -> (Tone, String) {
         let (worst, counts) = (self.verdicts.worst(), self.verdicts.counts());
         let share = self.verdicts.share(|verdict| verdict == worst);
+        // "Recovered in 3 of 8" would read as five failures, when those five never even suffered.
+        let all_are_well = worst == Verdict::Recovered;
         let runs = match (counts.len(), share.of) {
             (1, 1) => String::new(),
             (1, all) => format!(" in all {}", counted(all, "replication")),
+            (_, all) if all_are_well => format!(" or healthy in all {}", counted(all, "replication")),
             _ => format!(" in {}", proportion(share)),
         };
         let others =
             counts[1..].iter().map(|(verdict, count)| format!("{count} {}", verdict.name())).collect::<Vec<_>>();
-        let others = if others.is_empty() { String::new() } else { format!(" Of the rest, {}.", others.join(", ")) };
+        let others = if others.is_empty() || all_are_well {
+            String::new()
+        } else {
+            format!(" Of the rest, {}.", others.join(", "))
+        };
         // Coming back is not the whole story if many tasks were lost on the way.
         let success = self.outcome.get("total.success_ratio").and_then(|found| found.mean);
         let lost = success.map(|share| 1.0 - share).filter(|&lost| lost > 0.1 && worst.tone() == Tone::Good);

@@ -253,6 +253,14 @@ fn a_remedy_that_runs_away_is_cut_short() {
 }
 
 #[test]
+fn runs_that_never_suffered_do_not_count_against_a_recovery() {
+    let mut diagnosis = all(&storm(2), &[BUDGET], Recovered);
+    diagnosis.verdicts.0[1] = Healthy;
+    let (_, headline) = diagnosis.headline();
+    assert!(headline.starts_with("Recovered or healthy in all 2 replications:"), "{headline}");
+}
+
+#[test]
 fn a_trigger_that_ends_is_not_blamed_for_an_overload() {
     // The tasks need 8% more tokens than the quota gives, which a full bucket hides for a while.
     let diagnosis = diagnose(&changed(&agents(8), &["load=1.7"]));
